@@ -6,10 +6,10 @@ from math import ceil, exp, log
 from random import Random
 from statistics import fmean, median
 
-from agenttime_tui.forecast.estimate_score import BEFORE_LAUNCH, EstimateTrial, score_estimates, walk_forward
-from agenttime_tui.forecast.scope import PastRun, Scope, past_run
-from agenttime_tui.timing.profile import Visit
-from bench.histories import DAY_S, HEAVY, NORMAL, profile
+from agenttime_tui.estimates.backtest import BEFORE_LAUNCH, EstimateTrial, score_estimates, walk_forward
+from agenttime_tui.estimates.scope import Scope, ScopedRun, scoped_run
+from agenttime_tui.timing.run_summary import Round
+from bench.histories import DAY_S, HEAVY, NORMAL, summary
 
 TUNED_ON = ("two sizes", "any size")
 FRESH = (
@@ -94,19 +94,19 @@ class Team:
         return self.random.choices(range(4), self.round_odds)[0]
 
 
-def run_of(stages: Stages, signals: Scope, week: int) -> PastRun:
+def run_of(stages: Stages, signals: Scope, week: int) -> ScopedRun:
     visits, clock = [], 0.0
     for title, seconds, agents in stages:
         visits.append(
-            Visit(title, clock, clock + seconds, seconds, 0.0, agents, 0, seconds * agents, 0.0, "done")
+            Round(title, clock, clock + seconds, seconds, 0.0, agents, 0, seconds * agents, 0.0, "done")
         )
         clock += seconds
-    run = past_run(profile(visits, week * 7 * DAY_S, ()), frozenset(), "", signals)
+    run = scoped_run(summary(visits, week * 7 * DAY_S, ()), frozenset(), "", signals)
     assert run
     return run
 
 
-def backlog(shape: str, seed: int, past: int) -> tuple[list[PastRun], Callable[[bool], float]]:
+def backlog(shape: str, seed: int, past: int) -> tuple[list[ScopedRun], Callable[[bool], float]]:
     """The past runs and a new one, and its true median, given its true size and perhaps its rounds."""
     team, runs = Team(shape, Random(f"{shape} {seed}")), []
     for week in range(past + 1):

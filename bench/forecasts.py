@@ -15,15 +15,15 @@ from agenttime_tui.forecast.backtest import (
     TICKS,
     Baseline,
     Trial,
-    profile_at,
     score,
+    summary_at,
     try_run,
     views_of,
     worked_at,
 )
 from agenttime_tui.forecast.forecaster import Forecaster
-from agenttime_tui.timing.profile import Profile, Visit
-from bench.histories import DAY_S, history, oracle, profile, simulate, workflow
+from agenttime_tui.timing.run_summary import Round, RunSummary
+from bench.histories import DAY_S, history, oracle, simulate, summary, workflow
 
 FAMILIES = ("alike", "mixed sizes", "hidden size", "same agents", "heavy tails")
 PAST_RUNS = (5, 10, 30)
@@ -31,7 +31,7 @@ NO_WAITS: frozenset[str] = frozenset()
 LATER = 1e5 * DAY_S
 _COLD_START = """
 import pickle, sys, time
-import agenttime_tui.timing.profile
+import agenttime_tui.timing.run_summary
 past, run = pickle.load(sys.stdin.buffer)
 began = time.perf_counter()
 from agenttime_tui.forecast.forecaster import Forecaster
@@ -50,7 +50,7 @@ class Tally:
         self.stages_held: list[bool] = []
         self.rings: list[int] = []
 
-    def add(self, past: list[Profile], run: Profile) -> list[Trial]:
+    def add(self, past: list[RunSummary], run: RunSummary) -> list[Trial]:
         forecaster = Forecaster(past)
         trials = try_run(forecaster.as_known_at, run, views_of(run), NO_WAITS)
         self.ours += trials
@@ -58,7 +58,7 @@ class Tally:
         stages = forecaster.outlook(run).stages.values()
         self.stages_held += [not stage.outlier for stage in stages if stage.spent_s and len(stage.past) >= 5]
         # A stage is furthest out just before one of its rounds ends. With no state, no finish is worked out.
-        views = [profile_at(run, visit.end - 0.001)._replace(state="stopped") for visit in run.visits]
+        views = [summary_at(run, visit.end - 0.001)._replace(state="stopped") for visit in run.rounds]
         judged = [stage for view in views for stage in forecaster.outlook(view).stages.values()]
         self.rings.append(len({stage.name for stage in judged if stage.far_out}))
         return trials
@@ -74,12 +74,12 @@ def tally(family: str, workflows: int, fresh: bool) -> dict[int, Tally]:
         run = simulate(random.choice(shapes), random, LATER)
         ideal = {}
         for tick in TICKS:
-            worked_s = worked_at(run.profile, tick)
+            worked_s = worked_at(run.summary, tick)
             hidden = family in ("hidden size", "same agents") and worked_s < run.times[0][0]
             ideal[tick] = oracle(run, shapes if hidden else [run.shape], worked_s, random)
         completed = [place for place, old in enumerate(past) if old.whole]
         for count, own in tallies.items():
-            trials = own.add(past[completed[-count] :], run.profile)
+            trials = own.add(past[completed[-count] :], run.summary)
             own.oracle += [t._replace(p50_s=ideal[t.tick][0], p90_s=ideal[t.tick][1]) for t in trials]
     return tallies
 
@@ -124,8 +124,8 @@ def accuracy(workflows: int, fresh: bool) -> None:
     )
 
 
-def _one_stage(seconds: float, start: float) -> Profile:
-    return profile([Visit("Verify", 0.0, seconds, seconds, 0.0, 1, 10, seconds, 1.0, "done")], start, ())
+def _one_stage(seconds: float, start: float) -> RunSummary:
+    return summary([Round("Verify", 0.0, seconds, seconds, 0.0, 1, 10, seconds, 1.0, "done")], start, ())
 
 
 def detection(trials: int) -> None:
@@ -135,7 +135,7 @@ def detection(trials: int) -> None:
         past = [_one_stage(3600 * exp(random.gauss(0, 0.25)), day * DAY_S) for day in range(10)]
         slow = _one_stage(3 * 3600, LATER)
         forecaster = Forecaster(past)
-        judged.append([forecaster.outlook(run).stages["Verify"] for run in (profile_at(slow, 7200), slow)])
+        judged.append([forecaster.outlook(run).stages["Verify"] for run in (summary_at(slow, 7200), slow)])
     marked = fmean(at_twice.outlier for at_twice, _ in judged)
     rung = [fmean(pair[when].far_out for pair in judged) for when in (0, 1)]
     print(f"A stage that takes 3 times its median (log sd 0.25, 10 runs, {trials} trials):")
@@ -151,19 +151,19 @@ def _ms(work: Callable[[int], object], repeats: int = 21) -> float:
     return median(times)
 
 
-def _long_run(random: Random, stages: int, visits: int, start: float) -> Profile:
+def _long_run(random: Random, stages: int, visits: int, start: float) -> RunSummary:
     rows, clock = [], 0.0
     for number in range(visits):
         time = 300 * exp(random.gauss(0, 0.3))
         rows.append(
-            Visit(f"Stage {number % stages}", clock, clock + time, time, 0.0, 2, 9, time, 9.0, "done")
+            Round(f"Stage {number % stages}", clock, clock + time, time, 0.0, 2, 9, time, 9.0, "done")
         )
         clock += time
-    return profile(rows, start, tuple(f"Stage {number}" for number in range(stages)))
+    return summary(rows, start, tuple(f"Stage {number}" for number in range(stages)))
 
 
-def _timings(past: list[Profile], run: Profile) -> list[str]:
-    views = [profile_at(run, run.working_s / 2 + second) for second in range(201)]
+def _timings(past: list[RunSummary], run: RunSummary) -> list[str]:
+    views = [summary_at(run, run.working_s / 2 + second) for second in range(201)]
     forecasters = [Forecaster(past) for _ in range(21)]
     times = (
         _ms(lambda _: Forecaster(past)),
@@ -175,7 +175,7 @@ def _timings(past: list[Profile], run: Profile) -> list[str]:
     return [f"{time:.2f}" for time in times]
 
 
-def _cold_start(past: list[Profile], run: Profile) -> float:
+def _cold_start(past: list[RunSummary], run: RunSummary) -> float:
     given = pickle.dumps((past, run))
     with TemporaryDirectory() as bytecode:  # an installed package is compiled already
         command = [sys.executable, "-E", "-X", f"pycache_prefix={bytecode}", "-c", _COLD_START]
@@ -185,8 +185,8 @@ def _cold_start(past: list[Profile], run: Profile) -> float:
 def speed() -> None:
     random = Random("speed")
     shapes = workflow(random, "mixed sizes", fresh=True)
-    run = simulate(shapes[0], random, LATER).profile
-    rows = [[f"{len(run.visits)} visits", *_timings(history(shapes, random, 1000)[-1000:], run)]]
+    run = simulate(shapes[0], random, LATER).summary
+    rows = [[f"{len(run.rounds)} visits", *_timings(history(shapes, random, 1000)[-1000:], run)]]
     for stages, visits in ((60, 60), (6, 300)):
         past = [_long_run(random, stages, visits, day * 2 * DAY_S) for day in range(1000)]
         run = _long_run(random, stages, visits, LATER)

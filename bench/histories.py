@@ -6,9 +6,9 @@ from random import Random
 from statistics import NormalDist
 from typing import NamedTuple
 
-from agenttime_tui.forecast.backtest import profile_at
-from agenttime_tui.forecast.bounds import quantile
-from agenttime_tui.timing.profile import Profile, Visit
+from agenttime_tui.forecast.backtest import summary_at
+from agenttime_tui.stats import quantile
+from agenttime_tui.timing.run_summary import Round, RunSummary
 
 DAY_S = 86400.0
 _STOPPED = 0.12  # the chance that a stopped run comes before each completed one
@@ -73,7 +73,7 @@ class Shape(NamedTuple):
 
 
 class Simulated(NamedTuple):
-    profile: Profile
+    summary: RunSummary
     shape: Shape
     steps: list[Step]
     times: list[list[float]]  # of each step's tasks
@@ -141,7 +141,7 @@ def _time(task: Task, pace: float, noise: Noise, share: float) -> float:
 def simulate(shape: Shape, random: Random, start: float) -> Simulated:
     pace, steps = random.gauss(0, shape.pace_sd), shape.steps(random)
     times = [[_time(task, pace, shape.noise, random.random()) for task in step] for step in steps]
-    visits: list[Visit] = []
+    visits: list[Round] = []
     clock = before = 0.0
     for step, own in zip(steps, times, strict=True):
         for task, time in zip(step, own, strict=True):
@@ -150,36 +150,36 @@ def simulate(shape: Shape, random: Random, start: float) -> Simulated:
             work = clock + time - begin
             busy = work * (1 + 0.75 * (agents - 1))
             visits.append(
-                Visit(task.stage, begin, clock + time, work, 0.0, agents, 30 * agents, busy, 60.0, "done")
+                Round(task.stage, begin, clock + time, work, 0.0, agents, 30 * agents, busy, 60.0, "done")
             )
         clock, before = clock + max(own), max(own)
-    return Simulated(profile(visits, start, shape.plan), shape, steps, times)
+    return Simulated(summary(visits, start, shape.plan), shape, steps, times)
 
 
-def profile(visits: list[Visit], start: float, plan: tuple[str, ...]) -> Profile:
+def summary(visits: list[Round], start: float, plan: tuple[str, ...]) -> RunSummary:
     stages: dict[str, float] = {}
     for visit in visits:
         stages[visit.stage] = stages.get(visit.stage, 0.0) + visit.work_s
     working_s = max(visit.end for visit in visits)
-    return Profile(
+    return RunSummary(
         id=f"wf_{start:.0f}", kind="workflow", name="build-queue", project="shop", model="model", effort="",
         state="completed", start=start, end=start + working_s, working_s=working_s,
         agent_s=sum(visit.agent_s for visit in visits), limit_s=0.0, tokens=0,
         agents=sum(visit.agents for visit in visits), lost=0, recorded=False, whole=True, plan=plan,
-        stages=tuple(stages.items()), visits=tuple(visits), stops=(),
+        stages=tuple(stages.items()), rounds=tuple(visits), stops=(),
     )  # fmt: skip
 
 
-def history(shapes: list[Shape], random: Random, runs: int) -> list[Profile]:
+def history(shapes: list[Shape], random: Random, runs: int) -> list[RunSummary]:
     """So many completed runs, the latest last, with stopped ones among them."""
-    past: list[Profile] = []
+    past: list[RunSummary] = []
     for _ in range(runs):
         if random.random() < _STOPPED:
-            whole = simulate(random.choice(shapes), random, len(past) * 30 * DAY_S).profile
-            part = profile_at(whole, whole.working_s * random.random())
-            cut = tuple(v._replace(state="cut") if v.state == "open" else v for v in part.visits)
-            past.append(profile(list(cut), part.start, part.plan)._replace(state="stopped", whole=False))
-        past.append(simulate(random.choice(shapes), random, len(past) * 30 * DAY_S).profile)
+            whole = simulate(random.choice(shapes), random, len(past) * 30 * DAY_S).summary
+            part = summary_at(whole, whole.working_s * random.random())
+            cut = tuple(v._replace(state="cut") if v.state == "open" else v for v in part.rounds)
+            past.append(summary(list(cut), part.start, part.plan)._replace(state="stopped", whole=False))
+        past.append(simulate(random.choice(shapes), random, len(past) * 30 * DAY_S).summary)
     return past
 
 

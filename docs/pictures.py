@@ -3,8 +3,8 @@
 import asyncio
 from pathlib import Path
 
-from agenttime_tui.monitor.demo import demo_library
-from agenttime_tui.monitor.feed import Wish
+from agenttime_tui.demo.library import demo_library
+from agenttime_tui.monitor.feed import Selection
 from agenttime_tui.monitor.watch import Watch
 from agenttime_tui.tui.app import WatchApp
 from agenttime_tui.tui.screenshot import picture
@@ -15,7 +15,7 @@ PICTURES = {"watch": [], "stage": ["t", "up", "up", "enter"]}
 async def draw(name, keys):
     with demo_library() as library:
         library.catch_up()
-        app = WatchApp(Watch(library, Wish(), period_s=0.1))
+        app = WatchApp(Watch(library, Selection(), period_s=0.1))
         async with app.run_test(size=(104, 34)) as pilot:
             await pilot.press(*keys)
             await pilot.pause(0.5)

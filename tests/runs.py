@@ -6,12 +6,12 @@ import time
 from contextlib import contextmanager
 
 import orjson
-from agenttime_tui.fixtures.logs import RunLog
 
+from agenttime_tui.demo.logs import RunLog
 from agenttime_tui.history.store import Store
+from agenttime_tui.library.library import Library
 from agenttime_tui.logs.find import roots
-from agenttime_tui.monitor.feed import Wish
-from agenttime_tui.monitor.library import Library
+from agenttime_tui.monitor.feed import Selection
 from agenttime_tui.monitor.watch import Watch
 from agenttime_tui.project.settings import config_path, data_folder, read_settings
 from agenttime_tui.views.run_object import run_object
@@ -85,7 +85,7 @@ class Watcher:
 @contextmanager
 def watching(clock=time.time, run=""):
     library = open_library(clock)
-    watch = Watch(library, Wish(run), period_s=0.001)
+    watch = Watch(library, Selection(run), period_s=0.001)
     try:
         yield Watcher(watch)
     finally:

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, closing
 
 from runs import open_library
 
-from agenttime_tui.monitor.feed import Wish
+from agenttime_tui.monitor.feed import Selection
 from agenttime_tui.monitor.watch import Watch
 from agenttime_tui.tui.app import WatchApp
 
@@ -53,7 +53,7 @@ class Terminal:
 async def terminal(size=(100, 30), feed=None, library=None):
     library = library or open_library()
     with closing(library.store):
-        app = WatchApp(feed(library) if feed else Watch(library, Wish(), period_s=0.05))
+        app = WatchApp(feed(library) if feed else Watch(library, Selection(), period_s=0.05))
         async with app.run_test(size=size, notifications=True) as pilot:
             yield Terminal(app, pilot)
         assert not app.crash

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from agenttime_tui.fixtures.logs import RunLog
+
+from agenttime_tui.demo.logs import RunLog
 
 HOUR, DAY = 3600, 86400
 FIRST_START = 1_760_000_000

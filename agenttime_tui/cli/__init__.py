@@ -7,7 +7,7 @@ import os
 import sys
 from importlib import import_module
 
-from agenttime_tui.timing.errors import Problem
+from agenttime_tui.errors import Problem
 
 COMMANDS = {
     "watch": "the live screen (the default command)",

@@ -2,9 +2,9 @@ import argparse
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli.task_estimates import audit_tasks, wants_tasks
-from agenttime_tui.cli.work_folder import open_backlog, show_wrapped
-from agenttime_tui.monitor.estimating import review
-from agenttime_tui.views.audit import audit_result
+from agenttime_tui.cli.work_folder import open_project, show_wrapped
+from agenttime_tui.estimates.audit_view import audit_result
+from agenttime_tui.estimates.gather import review
 
 EXAMPLES = """
 agenttime audit --demo
@@ -30,6 +30,6 @@ def run(options: argparse.Namespace) -> None:
             show_wrapped(audit_tasks(library, options.run), options.format)
             return
         run_id = library.resolve(options.run) if options.run else ""
-        with open_backlog(library, library.run_files.get(run_id, ""), run_id) as backlog:
-            result = audit_result(review(backlog, run_id))
+        with open_project(library, library.run_files.get(run_id, ""), run_id) as project:
+            result = audit_result(review(project, run_id))
     show_wrapped(result, options.format)

@@ -2,16 +2,16 @@ import argparse
 import sys
 from collections.abc import Iterator
 
+from agenttime_tui.alerts.false_alarms import ReplayedRun, replay_run
 from agenttime_tui.cli import options as shared
+from agenttime_tui.estimates.backtest_view import estimate_section
+from agenttime_tui.estimates.gather import backtest_estimates
 from agenttime_tui.forecast.backtest import Baseline, scorable
 from agenttime_tui.forecast.forecaster import Forecaster
-from agenttime_tui.forecast.rehearsal import Rehearsal, rehearse
-from agenttime_tui.monitor.estimating import backtest_estimates
-from agenttime_tui.monitor.library import Library
+from agenttime_tui.library.library import Library
 from agenttime_tui.timing.model import project_name
-from agenttime_tui.timing.profile import Profile
+from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views.backtest import alarm_section, finish_section, joined
-from agenttime_tui.views.estimate_score import estimate_section
 from agenttime_tui.views.tables import show
 
 EXAMPLES = """
@@ -42,27 +42,27 @@ def run(options: argparse.Namespace) -> None:
                 f"No completed workflow runs found in {where}. Try: agenttime backtest --demo",
                 file=sys.stderr,
             )
-        rehearsals = list(_rehearsals(library, past, chosen[-options.last :]))
+        replays = list(_replays(library, past, chosen[-options.last :]))
         baseline = Baseline(past, library.rules.wait_stages)
         sections = {
             "finish": finish_section(
-                [trial for played in rehearsals for trial in played.trials],
-                [trial for played in rehearsals for trial in baseline.beside(played.run, played.trials)],
-                len(rehearsals),
+                [trial for played in replays for trial in played.trials],
+                [trial for played in replays for trial in baseline.beside(played.run, played.trials)],
+                len(replays),
             ),
-            "false_alarms": alarm_section(rehearsals),
+            "false_alarms": alarm_section(replays),
             "estimates": estimate_section(backtest_estimates(library, chosen[-options.last :])),
         }
         show(joined(sections, library.simulated), options.format)
 
 
-def _rehearsals(library: Library, past: list[Profile], chosen: list[Profile]) -> Iterator[Rehearsal]:
+def _replays(library: Library, past: list[RunSummary], chosen: list[RunSummary]) -> Iterator[ReplayedRun]:
     waits = library.rules.wait_stages
     forecaster = Forecaster(past, waits)
-    for profile in chosen:
-        follower = library.stored(profile.id)
-        if run := follower.snapshot(library.clock()):
-            yield rehearse(run, follower.recording(), forecaster.as_known_at, waits)
+    for summary in chosen:
+        reader = library.stored(summary.id)
+        if run := reader.snapshot(library.clock()):
+            yield replay_run(run, reader.recording(), forecaster.as_known_at, waits)
 
 
 def _count(text: str) -> int:

@@ -2,8 +2,8 @@ import argparse
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli.session_options import add_basis, read_sessions
-from agenttime_tui.monitor.claims import basis
-from agenttime_tui.views.context import context_result
+from agenttime_tui.sessions.claims import basis
+from agenttime_tui.sessions.context_view import context_result
 from agenttime_tui.views.tables import show
 
 EXAMPLES = """

@@ -2,8 +2,8 @@ import argparse
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import screen
-from agenttime_tui.monitor.demo import OPENING_S, demo_library
-from agenttime_tui.monitor.feed import Wish
+from agenttime_tui.demo.library import OPENING_S, demo_library
+from agenttime_tui.monitor.feed import Selection
 from agenttime_tui.monitor.watch import Watch
 
 EXAMPLES = """
@@ -22,4 +22,4 @@ def run(options: argparse.Namespace) -> int:
     screen.require_terminal()
     with demo_library(OPENING_S, options.speed) as library:
         library.catch_up()
-        return screen.show(Watch(library, Wish(), period_s=0.2))
+        return screen.show(Watch(library, Selection(), period_s=0.2))

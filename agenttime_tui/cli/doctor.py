@@ -6,10 +6,10 @@ from importlib.metadata import version
 
 from agenttime_tui import __version__
 from agenttime_tui.cli import options as shared
-from agenttime_tui.monitor.checkup import findings
+from agenttime_tui.errors import Problem
+from agenttime_tui.library.doctor import findings
 from agenttime_tui.project.settings import config_path
-from agenttime_tui.timing.errors import Problem
-from agenttime_tui.timing.text import clean
+from agenttime_tui.text import clean
 from agenttime_tui.views.formats import without_home
 from agenttime_tui.views.tables import Result, Table, show
 

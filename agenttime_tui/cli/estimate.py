@@ -5,16 +5,16 @@ from functools import partial
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli.task_estimates import add_steps, estimate_steps, wants_steps
-from agenttime_tui.cli.work_folder import open_backlog, show_wrapped
-from agenttime_tui.forecast.briefing import Briefing
-from agenttime_tui.forecast.estimate import NoEstimate
-from agenttime_tui.forecast.scope import Scope
-from agenttime_tui.monitor.backlog import spec_path
-from agenttime_tui.monitor.estimating import brief
+from agenttime_tui.cli.work_folder import open_project, show_wrapped
+from agenttime_tui.errors import Problem
+from agenttime_tui.estimates.answers import Briefing
+from agenttime_tui.estimates.estimate import NoEstimate
+from agenttime_tui.estimates.estimate_view import estimate_result
+from agenttime_tui.estimates.gather import brief
+from agenttime_tui.estimates.project_runs import spec_path
+from agenttime_tui.estimates.scope import Scope
 from agenttime_tui.project.estimate_file import ESTIMATE_FILE, save_estimate
-from agenttime_tui.timing.errors import Problem
-from agenttime_tui.timing.text import clean
-from agenttime_tui.views.estimate import estimate_result
+from agenttime_tui.text import clean
 from agenttime_tui.views.tables import formatted
 
 EXAMPLES = """
@@ -64,11 +64,11 @@ def run(options: argparse.Namespace) -> None:
         like = library.resolve(options.like) if options.like else ""
         spec = spec_path(library, options.spec) if options.spec else ""
         if library.simulated and not (spec or like) and given == Scope():
-            from agenttime_tui.fixtures.work_folder import NEXT_WORK
+            from agenttime_tui.demo.work_folder import NEXT_WORK
 
             spec = spec_path(library, NEXT_WORK)
-        with open_backlog(library, spec, like) as backlog:
-            briefing = brief(backlog, given, spec, like, options.workflow, options.releases)
+        with open_project(library, spec, like) as project:
+            briefing = brief(project, given, spec, like, options.workflow, options.releases)
     if options.save or options.replace:
         _save(briefing, options.replace)
     show_wrapped(estimate_result(briefing), options.format)

@@ -3,13 +3,12 @@ import os
 import sys
 
 from agenttime_tui.cli import options as shared
+from agenttime_tui.errors import Problem
+from agenttime_tui.hook.files import HookFiles, hooks_folder
+from agenttime_tui.library.library import Library
+from agenttime_tui.library.transfer import export_lines, import_file
 from agenttime_tui.logs import find
-from agenttime_tui.monitor.hook_files import HookFiles, hooks_folder
-from agenttime_tui.monitor.library import Library
-from agenttime_tui.monitor.pooling import export_lines, import_file
-from agenttime_tui.timing.errors import Problem
-from agenttime_tui.timing.text import clean
-from agenttime_tui.timing.words import counted
+from agenttime_tui.text import clean, counted
 
 EXAMPLES = """
 agenttime history export team.jsonl
@@ -48,7 +47,9 @@ def _export(library: Library, options: argparse.Namespace) -> None:
     for kind in kinds:
         library.catch_up(kind)
     wanted = {library.resolve(name) for name in options.run}
-    found = (run for kind in (("workflow", "session") if wanted else kinds) for run in library.profiles(kind))
+    found = (
+        run for kind in (("workflow", "session") if wanted else kinds) for run in library.summaries(kind)
+    )
     runs = [run for run in found if not wanted or run.id in wanted]
     path = options.output or options.file
     if path in (None, "-"):

@@ -24,7 +24,7 @@ def configure(parser: "argparse.ArgumentParser") -> None:
 def run(options: object = None) -> int:
     """Whatever goes wrong, the agent goes on and hears nothing of it."""
     with suppress(Exception, KeyboardInterrupt):
-        from agenttime_tui.monitor.clock import respond
+        from agenttime_tui.hook.respond import respond
 
         if not sys.stdin.isatty():
             given = json.loads(sys.stdin.buffer.read(_MAX_INPUT_BYTES).decode("utf-8-sig", "replace"))

@@ -9,12 +9,12 @@ from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from agenttime_tui.errors import Problem
 from agenttime_tui.history.store import Store
+from agenttime_tui.library.library import Library, Progress
 from agenttime_tui.logs.find import roots
-from agenttime_tui.monitor.library import Library, Progress
 from agenttime_tui.project.settings import config_path, data_folder, read_settings, seconds_in
-from agenttime_tui.timing.errors import Problem
-from agenttime_tui.timing.text import clean
+from agenttime_tui.text import clean
 
 if TYPE_CHECKING:
     import argparse
@@ -91,7 +91,7 @@ def open_library(options: argparse.Namespace) -> Iterator[Library]:
     """The user's logs and history, or the demo's. Nothing has been read yet: see `Library.catch_up`."""
     with ExitStack() as stack:
         if options.demo:
-            from agenttime_tui.monitor.demo import demo_library
+            from agenttime_tui.demo.library import demo_library
 
             library = stack.enter_context(demo_library())
         else:

@@ -2,7 +2,7 @@ import argparse
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import screen
-from agenttime_tui.monitor.feed import Wish
+from agenttime_tui.monitor.feed import Selection
 from agenttime_tui.monitor.replay import Replay
 
 EXAMPLES = """
@@ -22,6 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     with shared.open_library(options) as library:
         library.catch_up()
-        replay = Replay(library, Wish(library.resolve(options.run), options.by), options.speed, options.at)
+        replay = Replay(
+            library, Selection(library.resolve(options.run), options.by), options.speed, options.at
+        )
         screen.require_terminal()
         return screen.show(replay)

@@ -2,9 +2,9 @@ import argparse
 import sys
 
 from agenttime_tui.cli import options as shared
-from agenttime_tui.monitor.library import Library
+from agenttime_tui.library.library import Library
 from agenttime_tui.timing.model import OVER, project_name
-from agenttime_tui.timing.profile import Profile
+from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views.run_list import run_records, run_table
 from agenttime_tui.views.tables import Result, show
 
@@ -32,7 +32,7 @@ def _count(text: str) -> int:
 def run(options: argparse.Namespace) -> None:
     with shared.open_library(options) as library:
         library.catch_up()
-        runs = sorted(library.profiles(), key=lambda run: (run.start, run.id), reverse=True)
+        runs = sorted(library.summaries(), key=lambda run: (run.start, run.id), reverse=True)
         runs = [run for run in runs if options.project in (None, project_name(run.project))][: options.last]
         if not runs:
             print(f"No workflow runs found in {library.looked_in}. Try: agenttime demo", file=sys.stderr)
@@ -43,20 +43,20 @@ def run(options: argparse.Namespace) -> None:
         else:
             return
         if options.scope:
-            from agenttime_tui.monitor.estimating import scopes
-            from agenttime_tui.views.scope import with_scope
+            from agenttime_tui.estimates.gather import scopes
+            from agenttime_tui.estimates.scope_view import with_scope
 
             result = with_scope(result, scopes(library, runs))
         show(result, options.format)
 
 
-def _run_objects(library: Library, runs: list[Profile]) -> list[object]:
-    from agenttime_tui.monitor.assess import Assessor
+def _run_objects(library: Library, runs: list[RunSummary]) -> list[object]:
+    from agenttime_tui.monitor.snapshots import SnapshotMaker
     from agenttime_tui.views.run_object import run_object
 
-    assessor, objects = Assessor(library), []
-    for profile in runs:
-        follower = library.stored(profile.id) if profile.state in OVER else library.open(profile.id)
-        if run := follower.snapshot(library.clock()):
-            objects.append(run_object(assessor.snapshot(follower, run)))
+    maker, objects = SnapshotMaker(library), []
+    for summary in runs:
+        reader = library.stored(summary.id) if summary.state in OVER else library.open(summary.id)
+        if run := reader.snapshot(library.clock()):
+            objects.append(run_object(maker.snapshot(reader, run)))
     return list(objects)

@@ -3,12 +3,12 @@ import sys
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli.session_options import add_record, read_sessions
-from agenttime_tui.forecast.rubric import Passage, rows_of, stated_time
-from agenttime_tui.monitor.claims import record
-from agenttime_tui.project.answer import read_answer
 from agenttime_tui.project.typed import fault
+from agenttime_tui.sessions.answer_text import read_answer
+from agenttime_tui.sessions.claims import record
+from agenttime_tui.sessions.rubric import Passage, rows_of, stated_time
+from agenttime_tui.sessions.tasks_view import score_result
 from agenttime_tui.views.tables import show
-from agenttime_tui.views.task_estimates import score_result
 
 EXAMPLES = """
 echo "About 90 minutes." | agenttime score -

@@ -2,12 +2,11 @@
 
 import signal
 import sys
-from collections.abc import Callable
 
 from agenttime_tui.cli import crash_report
+from agenttime_tui.errors import Problem
 from agenttime_tui.monitor.feed import Feed
-from agenttime_tui.monitor.notices import Notice
-from agenttime_tui.timing.errors import Problem
+from agenttime_tui.monitor.notices import SILENT, Telling
 
 
 def require_terminal() -> None:
@@ -22,11 +21,11 @@ def end_on_signals() -> None:
             signal.signal(getattr(signal, name), signal.default_int_handler)
 
 
-def show(feed: Feed, tell: Callable[[Notice], None] = lambda notice: None) -> int:
+def show(feed: Feed, telling: Telling = SILENT) -> int:
     from agenttime_tui.tui.app import WatchApp
 
     end_on_signals()
-    app = WatchApp(feed, tell)
+    app = WatchApp(feed, telling)
     try:
         app.run()
     finally:

@@ -4,9 +4,9 @@ import argparse
 import gc
 import sys
 
-from agenttime_tui.monitor.library import Library
-from agenttime_tui.monitor.sessions import Sessions
-from agenttime_tui.timing.session import TASK_TYPES
+from agenttime_tui.library.library import Library
+from agenttime_tui.sessions.model import TASK_TYPES
+from agenttime_tui.sessions.sessions import Sessions
 
 
 def add_basis(parser: "argparse._ActionsContainer") -> None:

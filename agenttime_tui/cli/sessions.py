@@ -3,9 +3,9 @@ import sys
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli.session_options import read_sessions
-from agenttime_tui.monitor.measures import measures_of
-from agenttime_tui.monitor.sessions import session_id
-from agenttime_tui.views.sessions import GROUPINGS, history_result, session_result, token_result
+from agenttime_tui.sessions.measures import measures_of
+from agenttime_tui.sessions.sessions import session_id
+from agenttime_tui.sessions.sessions_view import GROUPINGS, history_result, session_result, token_result
 from agenttime_tui.views.tables import show
 
 EXAMPLES = """

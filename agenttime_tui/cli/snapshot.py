@@ -2,8 +2,8 @@ import argparse
 import os
 import sys
 
+from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.cli import options as shared
-from agenttime_tui.forecast.snapshot import Snapshot
 from agenttime_tui.monitor.stills import still
 from agenttime_tui.views.anonymous import anonymous
 from agenttime_tui.views.lines import fitted, plain, trimmed

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from agenttime_tui.cli import options as shared
-from agenttime_tui.logs.lines import parse
-from agenttime_tui.monitor.library import QUICK_HISTORY, preferred
+from agenttime_tui.library.library import QUICK_HISTORY, preferred
+from agenttime_tui.logs.tail import parse
 
 if TYPE_CHECKING:
     import argparse
@@ -32,18 +32,18 @@ def run(options: argparse.Namespace) -> None:
     given = _status_line_input()
     transcript, session = given.get("transcript_path", ""), given.get("session_id")
     with shared.open_library(options) as library:
-        followers = library.catch_up_live([transcript.removesuffix(".jsonl")] if transcript else [])
+        readers = library.catch_up_live([transcript.removesuffix(".jsonl")] if transcript else [])
         if options.run:
-            followers = [library.open(library.resolve(options.run))]
+            readers = [library.open(library.resolve(options.run))]
         now = library.clock()
-        runs = {follower.id: (follower, run) for follower in followers if (run := follower.snapshot(now))}
+        runs = {reader.id: (reader, run) for reader in readers if (run := reader.snapshot(now))}
         own = [run for _, run in runs.values() if any(origin.session == session for origin in run.origins)]
         if not (chosen := preferred(own or [run for _, run in runs.values()], folder=given.get("cwd", ""))):
             return
-        from agenttime_tui.monitor.assess import Assessor
-        from agenttime_tui.views.summary import status_line
+        from agenttime_tui.monitor.snapshots import SnapshotMaker
+        from agenttime_tui.views.wording import status_line
 
-        line = status_line(Assessor(library, QUICK_HISTORY).snapshot(*runs[chosen]))
+        line = status_line(SnapshotMaker(library, QUICK_HISTORY).snapshot(*runs[chosen]))
     print(line.replace("#", "##") if options.tmux else line)
 
 

@@ -5,12 +5,12 @@ import os
 import sys
 
 from agenttime_tui.cli.session_options import add_basis, add_record, read_sessions
-from agenttime_tui.forecast.steps import Plan, by_steps
-from agenttime_tui.monitor import claims
-from agenttime_tui.monitor.library import Library
+from agenttime_tui.errors import Problem
+from agenttime_tui.library.library import Library
 from agenttime_tui.project.typed import duration_s, number
-from agenttime_tui.timing.errors import Problem
-from agenttime_tui.timing.text import clean
+from agenttime_tui.sessions import claims
+from agenttime_tui.sessions.steps import Plan, by_steps
+from agenttime_tui.text import clean
 from agenttime_tui.views.tables import Result
 
 _COUNTS = {
@@ -65,7 +65,7 @@ def wants_steps(options: argparse.Namespace, scoped: bool) -> bool:
 
 
 def estimate_steps(library: Library, options: argparse.Namespace) -> Result:
-    from agenttime_tui.views.task_estimates import steps_result
+    from agenttime_tui.sessions.tasks_view import steps_result
 
     plan = Plan(*(getattr(options, name) for name in Plan._fields))
     for name in ("steps", "retries", "step_cost"):
@@ -95,7 +95,7 @@ def wants_tasks(library: Library, name: str) -> bool:
 
 def audit_tasks(library: Library, name: str) -> Result:
     """Of a task, a session or, with no name, all."""
-    from agenttime_tui.views.task_estimates import claims_result
+    from agenttime_tui.sessions.tasks_view import claims_result
 
     sessions = read_sessions(library)
     found = claims.claims_of(sessions)

@@ -7,8 +7,8 @@ import orjson
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import screen
-from agenttime_tui.monitor.feed import Frame, Wish
-from agenttime_tui.monitor.notices import AlertCommand, Notice
+from agenttime_tui.monitor.feed import Frame, Selection
+from agenttime_tui.monitor.notices import AlertCommand, Notice, Telling
 from agenttime_tui.monitor.watch import Watch
 from agenttime_tui.views.run_object import notice_object, run_object
 
@@ -34,13 +34,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     with shared.open_library(options) as library:
-        if options.quiet:
-            library.settings = library.settings._replace(bell=False, notify=False)
         command = AlertCommand(options.on_alert or library.settings.on_alert)
         if options.json:
             library.catch_up()  # so that the first object already has its history
-        wish = Wish(library.resolve(options.run) if options.run else "", options.by)
-        watch = Watch(library, wish, sessions=not options.json)
+        selection = Selection(library.resolve(options.run) if options.run else "", options.by)
+        watch = Watch(library, selection, sessions=not options.json)
         watch.command = command
 
         def tell(notice: Notice) -> None:
@@ -48,8 +46,9 @@ def run(options: argparse.Namespace) -> int:
 
         if not options.json:
             screen.require_terminal()
-            return screen.show(watch, tell)
-        if not watch.runs and not wish.run:
+            settings, loud = library.settings, not options.quiet
+            return screen.show(watch, Telling(loud and settings.bell, loud and settings.notify, tell))
+        if not watch.runs and not selection.run:
             print(
                 f"No workflow runs yet in {library.looked_in}; waiting. Try: agenttime demo", file=sys.stderr
             )

@@ -6,25 +6,25 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from agenttime_tui.monitor.backlog import Backlog, project_folder
-from agenttime_tui.monitor.library import Library
-from agenttime_tui.timing.errors import Problem
+from agenttime_tui.errors import Problem
+from agenttime_tui.estimates.project_runs import ProjectRuns, project_folder
+from agenttime_tui.library.library import Library
 from agenttime_tui.views.tables import Result, show
 
 _WIDEST = 100
 
 
 @contextmanager
-def open_backlog(library: Library, path: str = "", run_id: str = "") -> Iterator[Backlog]:
+def open_project(library: Library, path: str = "", run_id: str = "") -> Iterator[ProjectRuns]:
     """Faults in files that the answer can do without are told on the way out."""
-    backlog = Backlog(library, project_folder(library, path, run_id))
+    project = ProjectRuns(library, project_folder(library, path, run_id))
     try:
-        yield backlog
+        yield project
     except Problem as problem:
-        backlog.notices = [notice for notice in backlog.notices if notice != str(problem)]
+        project.notices = [notice for notice in project.notices if notice != str(problem)]
         raise
     finally:
-        for notice in dict.fromkeys(backlog.notices):
+        for notice in dict.fromkeys(project.notices):
             print(f"agenttime: {notice}", file=sys.stderr)
 
 

@@ -1,1 +1,1 @@
-"""Comparison with history, finish times, alerts and estimates. Pure functions."""
+"""Compares a live run with history, and forecasts its end. Pure functions."""

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Sequence
 from math import ceil
 from typing import NamedTuple
 
-from agenttime_tui.forecast.bounds import median
 from agenttime_tui.forecast.course import Course
 from agenttime_tui.forecast.outlook import Outlook
-from agenttime_tui.timing.profile import Profile, Visit
+from agenttime_tui.stats import median
+from agenttime_tui.timing.run_summary import Round, RunSummary
 
 TICKS = (0.0, 0.25, 0.5, 0.75)  # shares of a run's working time
 _LAUNCH_S = 10.0  # by which the first agents have started
 
 # A run as it stood, and the moment by which past runs must have ended, to what was said of it.
-Forecast = Callable[[Profile, float], Outlook]
+Forecast = Callable[[RunSummary, float], Outlook]
 
 
 class Trial(NamedTuple):
@@ -49,23 +49,23 @@ def score(trials: Sequence[Trial]) -> Score:
     return Score(len(trials), error, sum(bounded), len(bounded))
 
 
-def scorable(run: Profile) -> bool:
+def scorable(run: RunSummary) -> bool:
     return run.whole and not run.recorded and run.working_s > 0
 
 
-def worked_at(run: Profile, tick: float) -> float:
+def worked_at(run: RunSummary, tick: float) -> float:
     return tick * run.working_s or min(_LAUNCH_S, 0.02 * run.working_s)
 
 
-def profile_at(run: Profile, worked_s: float) -> Profile:
+def summary_at(run: RunSummary, worked_s: float) -> RunSummary:
     """A finished run as it stood after so much work, as nearly as its profile tells."""
-    visits = tuple([_visit_at(visit, worked_s) for visit in run.visits if visit.begin <= worked_s])
+    visits = tuple([_visit_at(visit, worked_s) for visit in run.rounds if visit.begin <= worked_s])
     return run._replace(
-        state="running", end=run.start + worked_s, working_s=worked_s, whole=False, visits=visits
+        state="running", end=run.start + worked_s, working_s=worked_s, whole=False, rounds=visits
     )
 
 
-def _visit_at(visit: Visit, worked_s: float) -> Visit:
+def _visit_at(visit: Round, worked_s: float) -> Round:
     if visit.end <= worked_s:
         return visit
     share = (worked_s - visit.begin) / (visit.end - visit.begin)
@@ -80,12 +80,12 @@ def _visit_at(visit: Visit, worked_s: float) -> Visit:
     )
 
 
-def views_of(run: Profile, ticks: Sequence[float] = TICKS) -> dict[float, Profile]:
-    return {tick: profile_at(run, worked_at(run, tick)) for tick in ticks}
+def views_of(run: RunSummary, ticks: Sequence[float] = TICKS) -> dict[float, RunSummary]:
+    return {tick: summary_at(run, worked_at(run, tick)) for tick in ticks}
 
 
 def try_run(
-    forecast: Forecast, run: Profile, views: dict[float, Profile], waits: frozenset[str]
+    forecast: Forecast, run: RunSummary, views: dict[float, RunSummary], waits: frozenset[str]
 ) -> list[Trial]:
     """The forecasts for a run's `views`, which show it at each tick. Some ticks may have had none."""
     actual_s = Course(run, waits).length_s
@@ -113,7 +113,7 @@ def in_words(trials: Sequence[Trial]) -> str:
 class Baseline:
     """The forecast to beat: the sum of stage medians over all past runs, less the time spent."""
 
-    def __init__(self, past: Iterable[Profile], waits: frozenset[str]) -> None:
+    def __init__(self, past: Iterable[RunSummary], waits: frozenset[str]) -> None:
         self._waits = waits
         self._times: dict[str, list[tuple[float, float]]] = {}
         for run in past:
@@ -121,7 +121,7 @@ class Baseline:
                 for stage, legs in Course(run, waits).rounds.items():
                     self._times.setdefault(stage, []).append((run.end, sum(leg.visit.work_s for leg in legs)))
 
-    def beside(self, run: Profile, trials: Sequence[Trial]) -> list[Trial]:
+    def beside(self, run: RunSummary, trials: Sequence[Trial]) -> list[Trial]:
         """What it would have said at the same ticks. With no plan, it is told which stages ran."""
         course = Course(run, self._waits)
         total_s = 0.0

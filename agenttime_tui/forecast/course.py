@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from agenttime_tui.timing.model import stage_key
-from agenttime_tui.timing.profile import Profile, Visit
+from agenttime_tui.timing.run_summary import Round, RunSummary
 
 HANDOVER_S = 1.0  # visits that overlap by no more than this came one after the other
 
@@ -15,7 +15,7 @@ class Leg:
 
     __slots__ = ("adds", "round", "span_s", "stage", "visit")
 
-    def __init__(self, visit: Visit, stage: str, round_: int, covered_to: float) -> None:
+    def __init__(self, visit: Round, stage: str, round_: int, covered_to: float) -> None:
         length = visit.end - visit.begin
         self.visit, self.stage, self.round = visit, stage, round_
         self.span_s = max(length - visit.redone_s, 0.0)
@@ -26,7 +26,7 @@ class Leg:
 class Course:
     __slots__ = ("legs", "plan", "rounds", "run")
 
-    def __init__(self, run: Profile, waits: frozenset[str]) -> None:
+    def __init__(self, run: RunSummary, waits: frozenset[str]) -> None:
         self.run = run
         self.plan: dict[str, str] = {}  # titles by key
         for title in run.plan:
@@ -35,7 +35,7 @@ class Course:
         self.legs: list[Leg] = []
         self.rounds: dict[str, list[Leg]] = {}
         covered_to = 0.0
-        for visit in run.visits:
+        for visit in run.rounds:
             stage = key_of(visit.stage)
             if stage not in waits:
                 own = self.rounds.setdefault(stage, [])

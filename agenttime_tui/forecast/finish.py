@@ -3,12 +3,12 @@
 from functools import cache
 from math import exp, floor, log, sqrt
 
-from agenttime_tui.forecast.bounds import MIN_RUNS, Z90, median, quantile
 from agenttime_tui.forecast.course import HANDOVER_S, Course, Leg
 from agenttime_tui.forecast.outlook import Finish
 from agenttime_tui.forecast.pace import Durations
 from agenttime_tui.forecast.paths import Path, paths_from
 from agenttime_tui.forecast.reference import Member, Reference
+from agenttime_tui.stats import MIN_RUNS, Z90, median, quantile
 
 _DRAWS = 256
 _MOST_OPEN = 3  # of many visits in flight, those that should end last decide

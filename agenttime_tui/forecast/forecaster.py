@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from agenttime_tui.forecast.bounds import median
 from agenttime_tui.forecast.course import Course
 from agenttime_tui.forecast.finish import Projection
 from agenttime_tui.forecast.norms import Norm
 from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.forecast.reference import Archive, Reference
+from agenttime_tui.stats import median
 from agenttime_tui.timing.model import OVER
-from agenttime_tui.timing.profile import Profile
+from agenttime_tui.timing.run_summary import RunSummary
 
 _KEPT_RUNS = 16
 _RECORD_RUNS = 10
@@ -56,15 +56,15 @@ class _Comparison:
 
 
 class Forecaster:
-    def __init__(self, past: Sequence[Profile], wait_stages: frozenset[str] = frozenset()) -> None:
+    def __init__(self, past: Sequence[RunSummary], wait_stages: frozenset[str] = frozenset()) -> None:
         self._archive = Archive(past, wait_stages)
         self._waits = wait_stages
         self._kept: dict[str, tuple[object, _Comparison]] = {}
 
-    def outlook(self, run: Profile, resumes_at: float | None = None) -> Outlook:
+    def outlook(self, run: RunSummary, resumes_at: float | None = None) -> Outlook:
         """`run.end` is now, and `resumes_at` a limit's reset that still lies ahead."""
         course, known = Course(run, self._waits), self._archive.ended_by(run.end)
-        visits = [(v.stage, v.begin, v.agents) if v.state == "open" else v for v in run.visits]
+        visits = [(v.stage, v.begin, v.agents) if v.state == "open" else v for v in run.rounds]
         state = (known, run.name, run.project, run.model, run.effort, run.state, run.plan, visits)
         kept = self._kept.get(run.id)
         if not kept or kept[0] != state:
@@ -73,7 +73,7 @@ class Forecaster:
             kept = self._kept[run.id] = state, _Comparison(course, self._archive.reference(course, known))
         return kept[1].at(course, resumes_at)
 
-    def track_record(self, run: Profile) -> str:
+    def track_record(self, run: RunSummary) -> str:
         """How forecasts did on the latest of the runs that this one is compared with."""
         # Imported here, as a status line has no use for it.
         from agenttime_tui.forecast.backtest import in_words, scorable, try_run, views_of
@@ -88,7 +88,7 @@ class Forecaster:
             trials += try_run(self.as_known_at, past, views_of(past, _RECORD_TICKS), self._waits)
         return in_words(trials)
 
-    def as_known_at(self, run: Profile, moment: float) -> Outlook:
+    def as_known_at(self, run: RunSummary, moment: float) -> Outlook:
         """The outlook from only the runs that had ended by `moment`, for backtests."""
         course = Course(run, self._waits)
         return _Comparison(course, self._archive.reference(course, self._archive.ended_by(moment))).at(course)

@@ -2,8 +2,8 @@
 
 from math import log
 
-from agenttime_tui.forecast.bounds import log_of, median
 from agenttime_tui.forecast.course import Course
+from agenttime_tui.stats import log_of, median
 
 _APART = log(3.0)  # between the two kinds' paces; one kind's runs hardly ever split so far
 _FEWEST_RUNS = 4

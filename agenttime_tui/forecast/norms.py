@@ -2,11 +2,11 @@
 
 from math import exp, inf
 
-from agenttime_tui.forecast.bounds import MIN_RUNS, median, prediction_bound, quantile
 from agenttime_tui.forecast.course import HANDOVER_S, Course, Leg
 from agenttime_tui.forecast.outlook import StageOutlook
 from agenttime_tui.forecast.reference import Member, Reference
-from agenttime_tui.timing.profile import Visit
+from agenttime_tui.stats import MIN_RUNS, median, prediction_bound, quantile
+from agenttime_tui.timing.run_summary import Round
 
 _FAR_POWER = 1.8  # the bell rings this many times as far past the median as p90 lies, on a log scale
 _FAR_RATIO = 1.75  # and never under this multiple of the median
@@ -90,7 +90,7 @@ def chance_of(stage: str, course: Course, members: list[Member]) -> float | None
     return came / could if could else None
 
 
-def _done(rounds: list[Leg]) -> list[Visit]:
+def _done(rounds: list[Leg]) -> list[Round]:
     """The rounds before the first that was cut short."""
     done = []
     for leg in rounds:
@@ -100,7 +100,7 @@ def _done(rounds: list[Leg]) -> list[Visit]:
     return done
 
 
-def _extended(runs: list[list[Visit]], rounds: int) -> list[float]:
+def _extended(runs: list[list[Round]], rounds: int) -> list[float]:
     """Each run's time had it gone on to `rounds` rounds: few past runs had so many."""
     ratios = [visit.work_s / max(done[0].work_s, 1.0) for done in runs for visit in done[1:]]
     ratio = median(ratios) if ratios else 1.0

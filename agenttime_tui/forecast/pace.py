@@ -2,9 +2,9 @@
 
 from math import sqrt
 
-from agenttime_tui.forecast.bounds import Z90, effective_count, log_of, median, student_90
 from agenttime_tui.forecast.course import Leg
 from agenttime_tui.forecast.reference import Reference
+from agenttime_tui.stats import Z90, effective_count, log_of, median, student_90
 
 _PRIOR_VARIANCE, _PRIOR_WEIGHT = 0.35**2, 1.5  # of a visit's log time, before any run is seen
 _PACE_SHARE = 0.35  # of that variance, until the runs say otherwise

@@ -6,11 +6,11 @@ from itertools import compress
 from math import exp, log
 from typing import NamedTuple
 
-from agenttime_tui.forecast.bounds import median
 from agenttime_tui.forecast.course import Course, key_of
 from agenttime_tui.forecast.kinds import of_the_same_kind
+from agenttime_tui.stats import median
 from agenttime_tui.timing.model import NO_STAGE, OVER
-from agenttime_tui.timing.profile import Profile
+from agenttime_tui.timing.run_summary import RunSummary
 
 _MOST_RUNS, _FEWEST_RUNS = 30, 7
 _MOST_VISITS = 420  # in the whole class; very long workflows are compared with fewer runs, for speed
@@ -40,11 +40,11 @@ class Reference(NamedTuple):
 class Archive:
     """Past runs by their end."""
 
-    def __init__(self, past: Sequence[Profile], waits: frozenset[str]) -> None:
+    def __init__(self, past: Sequence[RunSummary], waits: frozenset[str]) -> None:
         usable = [
             run
             for run in past
-            if run.state in OVER and not run.recorded and any(visit.state == "done" for visit in run.visits)
+            if run.state in OVER and not run.recorded and any(visit.state == "done" for visit in run.rounds)
         ]
         self._runs = sorted(usable, key=lambda run: (run.end, run.id))
         self._ends = [run.end for run in self._runs]
@@ -68,7 +68,7 @@ class Archive:
         close = [row for row in found if row[0] >= _CLOSE * found[0][0]]
         if sum([self._runs[index].whole for _, index, _ in close]) < _ENOUGH_RUNS:
             close = found[: len(close) + _ENOUGH_RUNS]
-        visits = median([len(self._runs[index].visits) for _, index, _ in close])
+        visits = median([len(self._runs[index].rounds) for _, index, _ in close])
         close = close[: max(_FEWEST_RUNS, int(_MOST_VISITS / visits))]
         same_kind = of_the_same_kind(course, [self._course(index) for _, index, _ in close])
         latest_first = sorted(compress(close, same_kind), key=lambda row: -row[1])
@@ -140,11 +140,11 @@ def _size_of(course: Course) -> dict[str, tuple[int, bool]]:
     return {leg.stage: (leg.visit.agents, leg.visit.state != "done" or leg in latest) for leg in early}
 
 
-def _size_gap(size: dict[str, tuple[int, bool]], past: Profile) -> float:
+def _size_gap(size: dict[str, tuple[int, bool]], past: RunSummary) -> float:
     """The log of how many times more agents the run has than `past` had in the same stages."""
     ours = theirs = 1.0  # so that one agent against two is no great difference
     unseen = dict(size)
-    for visit in past.visits[:_SIZING_VISITS]:
+    for visit in past.rounds[:_SIZING_VISITS]:
         if own := unseen.pop(key_of(visit.stage), None):
             agents, growing = own
             had: float = visit.agents

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 
-from agenttime_tui.timing.errors import Problem
+from agenttime_tui.errors import Problem
 
 FORMAT = 1
 FILE_NAME = "history.db"

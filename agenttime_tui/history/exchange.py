@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from agenttime_tui.errors import Problem
 from agenttime_tui.history.chunks import as_json
+from agenttime_tui.text import clean
 from agenttime_tui.timing import events as kinds
-from agenttime_tui.timing.errors import Problem
 from agenttime_tui.timing.events import Event
 from agenttime_tui.timing.facts import Fact, Origin, pack_fact, unpack_fact
 from agenttime_tui.timing.model import project_name
-from agenttime_tui.timing.text import clean
 
 FORMAT = 1
 HEADER = as_json({"agenttime_history": FORMAT}) + b"\n"

@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from agenttime_tui.history import chunks, database
-from agenttime_tui.timing.profile import Profile, unpack_profile
+from agenttime_tui.timing.run_summary import RunSummary, unpack_summary
 
 _SMALL_CHUNK = 400  # bytes; a watch saves a few events at a time
 _SMALL_CHUNKS_KEPT = 24
@@ -35,15 +35,15 @@ _HEAD = ", ".join(Head._fields)
 class Saved(NamedTuple):
     head: Head
     facts: list[Any]
-    tracks: list[tuple[str, Any]]
+    states: list[tuple[str, Any]]
     cursors: list[tuple[str, Any]]
 
 
 class Update(NamedTuple):
     head: Head  # with the version that it builds on
-    profile: bytes | None
+    summary: bytes | None
     chunks: list[tuple[str, bytes]]
-    tracks: list[tuple[str, bytes]]
+    states: list[tuple[str, bytes]]
     cursors: list[tuple[str, bytes]]
 
 
@@ -135,13 +135,13 @@ class Store:
         return Head._make(row) if row else None
 
     @_guarded
-    def profiles(self, kind: str, latest: int, revision: int, gap: float) -> list[Profile | Head]:
+    def summaries(self, kind: str, latest: int, revision: int, gap: float) -> list[RunSummary | Head]:
         """The latest first. A run whose profile was made with another revision or gap gives its head."""
         current = "revision = ? AND gap = ?"
         query = f"SELECT id, {current}, profile FROM runs WHERE kind = ? ORDER BY last DESC LIMIT ?"
         rows = self.db.execute(query, (revision, gap, kind, latest)).fetchall()
         found = (
-            body and unpack_profile(chunks.value_in(body)) if is_current else self.head(run_id)
+            body and unpack_summary(chunks.value_in(body)) if is_current else self.head(run_id)
             for run_id, is_current, body in rows
         )
         return list(filter(None, found))
@@ -202,11 +202,11 @@ class Store:
         row = db.execute("SELECT n, version FROM runs WHERE id = ?", (head.id,)).fetchone()
         if (row[1] if row else 0) != head.version or (not row and self.is_forgotten(head.id)):
             return False
-        values = (row and row[0], *head._replace(version=head.version + 1), update.profile)
+        values = (row and row[0], *head._replace(version=head.version + 1), update.summary)
         run = db.execute(f"REPLACE INTO runs (n, {_HEAD}, profile) VALUES ({'?,' * 9}?)", values).lastrowid
         for table, rows in (
             ("chunks", update.chunks),
-            ("tracks", update.tracks),
+            ("tracks", update.states),
             ("files", update.cursors),
         ):
             db.executemany(f"REPLACE INTO {table} VALUES (?, ?, ?)", [(run, *pair) for pair in rows])

@@ -6,8 +6,9 @@ from typing import Any
 from zlib import crc32
 
 from agenttime_tui.logs.labels import fingerprint
-from agenttime_tui.logs.lines import MALFORMED, Cursor, Json
+from agenttime_tui.logs.tail import MALFORMED, Cursor, Json
 from agenttime_tui.logs.values import EARLIEST, FUTURE_S, count, epoch, key_of
+from agenttime_tui.text import clean
 from agenttime_tui.timing.events import (
     CALL,
     COMMAND,
@@ -29,7 +30,6 @@ from agenttime_tui.timing.events import (
     TURN_END,
     Event,
 )
-from agenttime_tui.timing.text import clean
 
 _RELAYED = "[Workflow harness — user request]"
 _COMMANDS = ("<command-name>", "<command-message>", "<bash-input>")

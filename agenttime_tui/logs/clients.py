@@ -6,9 +6,9 @@ from functools import cache
 from typing import NamedTuple
 
 from agenttime_tui.logs.find import Roots, names
-from agenttime_tui.logs.lines import parse
+from agenttime_tui.logs.tail import parse
 from agenttime_tui.logs.values import count, epoch
-from agenttime_tui.timing.text import clean
+from agenttime_tui.text import clean
 
 
 class ClientProcess(NamedTuple):

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from agenttime_tui.logs.lines import MALFORMED, Cursor, Json
+from agenttime_tui.logs.tail import MALFORMED, Cursor, Json
 from agenttime_tui.logs.values import EARLIEST, FUTURE_S, count, epoch, key_of, moment_of
+from agenttime_tui.text import clean
 from agenttime_tui.timing import events as kinds
 from agenttime_tui.timing.events import Event
-from agenttime_tui.timing.text import clean
 
 _USAGE = ("input_tokens", "cached_input_tokens", "output_tokens", "reasoning_output_tokens")
 _FAILED = re.compile(

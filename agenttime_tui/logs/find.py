@@ -6,9 +6,9 @@ from stat import S_ISREG
 from typing import NamedTuple
 from zlib import crc32
 
+from agenttime_tui.text import clean
 from agenttime_tui.timing.facts import Origin
 from agenttime_tui.timing.model import MAIN
-from agenttime_tui.timing.text import clean
 
 _RUNS = os.path.join("subagents", "workflows")
 

@@ -5,7 +5,7 @@ therefore kept only once it is known to differ from the prompt, of which we reme
 """
 
 from agenttime_tui.logs.values import key_of
-from agenttime_tui.timing.text import clean
+from agenttime_tui.text import clean
 
 _CLIENT_CUT = 60
 _OPENING = 32  # signs, spaces apart; this still matches if the client cuts elsewhere

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from agenttime_tui.logs import claude, workflow
 from agenttime_tui.logs.find import LogFile
-from agenttime_tui.logs.lines import MAX_LINE_BYTES, Cursor, Json, batches, parse
+from agenttime_tui.logs.tail import MAX_LINE_BYTES, Cursor, Json, batches, parse
 from agenttime_tui.logs.values import key_of
+from agenttime_tui.text import clean
 from agenttime_tui.timing.events import Event
 from agenttime_tui.timing.facts import Fact, Naming, Origin, Plan
-from agenttime_tui.timing.text import clean
 
 MAX_FILES = 20_000  # an agent has two, and the client allows 1,000 agents in a run
 TRANSCRIPTS = ("agent", "main", "subagent", "rollout")
@@ -26,7 +26,7 @@ class News(NamedTuple):
     facts: list[Fact]
 
 
-class Reader:
+class LogReader:
     def __init__(self, run_id: str, kind: str, cursors: dict[str, Cursor]) -> None:
         self.run_id, self.kind, self.cursors = run_id, kind, cursors
         self.moved: set[str] = set()  # the cursors that the store has not seen

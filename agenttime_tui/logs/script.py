@@ -2,8 +2,8 @@
 
 import re
 
+from agenttime_tui.text import clean
 from agenttime_tui.timing.facts import Plan
-from agenttime_tui.timing.text import clean
 
 MAX_SCRIPT_BYTES = 4 << 20
 _MAX_DEPTH = 32

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from agenttime_tui.logs.lines import MALFORMED, Cursor, Json
+from agenttime_tui.logs.tail import MALFORMED, Cursor, Json
 from agenttime_tui.logs.values import count, epoch, key_of
-from agenttime_tui.timing.text import clean
+from agenttime_tui.text import clean
 
 Reading = tuple[str, str, str, Any]  # session, a field of `Measures`, key, value
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 
 from agenttime_tui.logs.labels import fingerprint, own_label
-from agenttime_tui.logs.lines import MALFORMED, Cursor, Json
+from agenttime_tui.logs.tail import MALFORMED, Cursor, Json
 from agenttime_tui.logs.values import count, epoch, key_of, moment_of
+from agenttime_tui.text import clean
 from agenttime_tui.timing.facts import Entry, Fact, Naming, Record, Recorded
-from agenttime_tui.timing.text import clean
 
 PromptOf = Callable[[str], list[int] | None]  # an agent's prompt's fingerprint; None until it is known
 

@@ -1,1 +1,1 @@
-"""Joins logs, history and forecasts: catching up, watching, replaying and telling."""
+"""The watch loop, replay and notices. Only this package makes a snapshot."""

@@ -6,19 +6,19 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from agenttime_tui.forecast.snapshot import Snapshot
-from agenttime_tui.monitor.assess import Assessor
-from agenttime_tui.monitor.launches import Launches
-from agenttime_tui.monitor.library import Library
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.library.library import Library
 from agenttime_tui.monitor.notices import Notice
+from agenttime_tui.monitor.run_files import RunFiles
+from agenttime_tui.monitor.snapshots import SnapshotMaker
+from agenttime_tui.timing.calls import CallLog, Detail
 from agenttime_tui.timing.model import Agent, Run
-from agenttime_tui.timing.profile import Profile
-from agenttime_tui.timing.slices import Closeup, Detail
+from agenttime_tui.timing.run_summary import RunSummary
 
 _DETAILS_KEPT = 20
 
 
-class Wish(NamedTuple):
+class Selection(NamedTuple):
     """What the screen wants to see."""
 
     run: str = ""  # empty follows the live run
@@ -29,7 +29,7 @@ class Wish(NamedTuple):
 
 class Frame(NamedTuple):
     snapshot: Snapshot | None
-    runs: Mapping[str, Profile]
+    runs: Mapping[str, RunSummary]
     live: Mapping[str, Snapshot]
     details: Mapping[str, Detail]
     left_out: frozenset[str]
@@ -39,17 +39,19 @@ class Frame(NamedTuple):
 
 
 class Feed(ABC):
-    def __init__(self, library: Library, wish: Wish) -> None:
-        self.library, self.wish = library, wish
+    def __init__(self, library: Library, selection: Selection) -> None:
+        self._library, self.selection = library, selection
         library.mends = (
             False  # or two that stay open, with different settings, would undo each other for ever
         )
-        self.assessor, self.launches = Assessor(library), Launches(library.run_files)
+        self.maker, self.launches = SnapshotMaker(library), RunFiles(library.run_files)
         self.wake = threading.Event()
-        self._errands: deque[Callable[[], None]] = deque()
+        self._tasks: deque[Callable[[], None]] = deque()
         self._stopping = False
         self._details: dict[str, tuple[Agent, Detail]] = {}
         self._load_history()
+        self.simulated, self.looked_in = library.simulated, library.looked_in
+        self.theme: str | None = library.store.note("theme")  # the one that the user last chose
 
     @abstractmethod
     def step(self) -> Frame:
@@ -66,53 +68,56 @@ class Feed(ABC):
         try:
             while not self._stopping:
                 self.wake.clear()
-                self._run_errands()
+                self._run_tasks()
                 post(self.step())
                 self.wake.wait(self.pause_s())
         finally:
-            self._run_errands()
+            self._run_tasks()
             self.finish()
 
-    def _run_errands(self) -> None:
-        while self._errands:
-            self._errands.popleft()()
+    def _run_tasks(self) -> None:
+        while self._tasks:
+            self._tasks.popleft()()
 
-    # These four are for other threads.
+    # These are for other threads.
 
-    def ask(self, wish: Wish) -> None:
-        if wish != self.wish:
-            self.wish = wish
+    def ask(self, selection: Selection) -> None:
+        if selection != self.selection:
+            self.selection = selection
             self.wake.set()
 
-    def later(self, errand: Callable[[], None]) -> None:
+    def later(self, task: Callable[[], None]) -> None:
         """Only the loop's own thread touches the store."""
-        self._errands.append(errand)
+        self._tasks.append(task)
         self.wake.set()
 
     def leave_out(self, run_id: str, out: bool) -> None:
         def note() -> None:
-            self.library.store.set_notes("left out", {run_id: out})
+            self._library.store.set_notes("left out", {run_id: out})
             self.reload_history()
 
         self.later(note)
+
+    def keep_theme(self, name: str) -> None:
+        self.later(lambda: self._library.store.set_notes("theme", {"": name}))
 
     def stop(self) -> None:
         self._stopping = True
         self.wake.set()
 
     def reload_history(self) -> None:
-        self.assessor.reload()
+        self.maker.reload()
         self._load_history()
 
     def _load_history(self) -> None:
-        self.runs = {run.id: run for run in self.assessor.runs}
-        self.left_out = frozenset(self.runs).difference(run.id for run in self.assessor.past)
+        self.runs = {run.id: run for run in self.maker.runs}
+        self.left_out = frozenset(self.runs).difference(run.id for run in self.maker.past)
 
     def details(
         self,
         run: Run,
         wanted: tuple[str, ...],
-        closeup_of: Callable[[str], Closeup],
+        call_log_of: Callable[[str], CallLog],
         path_of: Callable[[str], str],
     ) -> dict[str, Detail]:
         """That of an agent that has ended is made once."""
@@ -121,7 +126,7 @@ class Feed(ABC):
             before, detail = self._details.pop(f"{run.id}/{agent.id}", (None, Detail()))
             if agent.in_flight or before != agent:
                 until = run.now if agent.in_flight else agent.end
-                detail = closeup_of(agent.id).detail(until, path_of(agent.id))
+                detail = call_log_of(agent.id).detail(until, path_of(agent.id))
             self._details[f"{run.id}/{agent.id}"] = agent, detail
             details[agent.id] = detail
         while len(self._details) > len(wanted) + _DETAILS_KEPT * bool(wanted):

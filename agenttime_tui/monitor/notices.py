@@ -2,14 +2,13 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from agenttime_tui.forecast.alerts import NOTE, Alert
-from agenttime_tui.forecast.snapshot import Snapshot
-from agenttime_tui.timing.errors import Problem
-from agenttime_tui.timing.text import clean
-from agenttime_tui.timing.words import rough
+from agenttime_tui.alerts.rules import NOTE, Alert
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.errors import Problem
+from agenttime_tui.text import clean, rough
 
 COMMAND_TIMEOUT_S = 30.0
 _COMMANDS_AT_ONCE = 8
@@ -20,7 +19,18 @@ class Notice(NamedTuple):
     alert: Alert  # of the kind run_end when a run is over
 
 
-class Herald:
+class Telling(NamedTuple):
+    """How the user wants to be told of a notice."""
+
+    bell: bool = False
+    desktop: bool = False
+    pass_on: Callable[[Notice], None] = lambda notice: None  # beyond the terminal
+
+
+SILENT = Telling()
+
+
+class Notifier:
     def __init__(self) -> None:
         self._ringing: dict[str, set[tuple[str, str]]] = {}  # by live run
         self._told: set[tuple[str, str, str, float]] = set()

@@ -3,12 +3,12 @@
 import time
 from math import inf
 
-from agenttime_tui.forecast.alerts import LOOK
-from agenttime_tui.forecast.story import story_of
-from agenttime_tui.monitor.feed import Feed, Frame, Wish
-from agenttime_tui.monitor.library import Library
-from agenttime_tui.timing.slices import Closeup
-from agenttime_tui.timing.words import rough
+from agenttime_tui.alerts.rules import LOOK
+from agenttime_tui.alerts.run_log import log_of_run
+from agenttime_tui.library.library import Library
+from agenttime_tui.monitor.feed import Feed, Frame, Selection
+from agenttime_tui.text import rough
+from agenttime_tui.timing.calls import CallLog
 
 SPEEDS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1200, 3600)
 _PLAYING_S = 90.0  # the default speed plays a run in about this long
@@ -19,20 +19,22 @@ _SEEK_SHARE = 0.05
 class Replay(Feed):
     speed: float
 
-    def __init__(self, library: Library, wish: Wish, speed: float | None, start: float | None) -> None:
-        super().__init__(library, wish)
-        self._open(wish.run)
+    def __init__(
+        self, library: Library, selection: Selection, speed: float | None, start: float | None
+    ) -> None:
+        super().__init__(library, selection)
+        self._open(selection.run)
         self.speed = speed or self.speed
         self.position = min(max(start or 0.0, self._begin), self._end)
 
     def _open(self, run_id: str) -> None:
-        self._follower = self.library.open(run_id)
-        self._whole = self.library.started(self._follower, self._follower.snapshot(self.library.clock()))
-        self._recording = self._follower.recording()
+        self._reader = self._library.open(run_id)
+        self._whole = self._library.started(self._reader, self._reader.snapshot(self._library.clock()))
+        self._recording = self._reader.recording()
         record, last = self._whole.record, self._whole.clocks.end
         self._begin, self._end = self._whole.start, max(last, record.at if record else 0.0)
-        story = story_of(self._whole, self.assessor.snapshot(self._follower, self._whole).outlook, ())
-        self._alerts = [happening.at + 0.002 for happening in story if happening.severity >= LOOK]
+        entries = log_of_run(self._whole, self.maker.snapshot(self._reader, self._whole).outlook, ())
+        self._alerts = [entry.at + 0.002 for entry in entries if entry.severity >= LOOK]
         self.position, self.paused, self._moved_at = self._begin, False, time.monotonic()
         self.speed = min(SPEEDS, key=lambda speed: abs(self._whole.elapsed_s / speed - _PLAYING_S))
 
@@ -40,19 +42,19 @@ class Replay(Feed):
         return 3600.0 if self.paused or self.position >= self._end else _FRAME_S
 
     def step(self) -> Frame:
-        wish = self.wish
-        if wish.run and wish.run != self._follower.id:
-            self._open(wish.run)
+        selection = self.selection
+        if selection.run and selection.run != self._reader.id:
+            self._open(selection.run)
         self._advance()
         ended = self.position >= self._end
         # That the client died, or that the run fell silent for good, was known only afterwards.
-        ledger = self._recording.until(inf if ended else self.position)
+        engine = self._recording.until(inf if ended else self.position)
         now = self._whole.now if ended else self.position
-        run = ledger.snapshot(now) or self._whole
+        run = engine.snapshot(now) or self._whole
         run = run._replace(now=self.position) if ended and not run.live else run
-        snapshot = self.launches.explain(self.assessor.snapshot(self._follower, run))
+        snapshot = self.launches.explain(self.maker.snapshot(self._reader, run))
         snapshot = snapshot._replace(notes=tuple(note for note in snapshot.notes if note[0] <= run.now))
-        by_label = ledger.snapshot(now, by=wish.by) if wish.by != "stage" else None
+        by_label = engine.snapshot(now, by=selection.by) if selection.by != "stage" else None
         share = (self.position - self._begin) / max(self._end - self._begin, 0.001)
         pace = f"{rough(self.speed)}/s" if self.speed >= 60 else f"×{self.speed:g}"
         return Frame(
@@ -61,9 +63,9 @@ class Replay(Feed):
             live={},
             details=self.details(
                 run,
-                wish.agents,
-                lambda agent: Closeup(self._recording.between(agent, -inf, run.now), run.gap_s),
-                self._follower.transcript,
+                selection.agents,
+                lambda agent: CallLog(self._recording.between(agent, -inf, run.now), run.gap_s),
+                self._reader.transcript,
             ),
             left_out=self.left_out,
             status=f"{'■' if ended else '‖' if self.paused else '▶'} {pace} {share:.0%}",

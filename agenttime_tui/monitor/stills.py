@@ -1,19 +1,17 @@
 """One full snapshot of a run, for a command that prints and exits."""
 
-from agenttime_tui.forecast.snapshot import Snapshot
-from agenttime_tui.monitor.assess import Assessor
-from agenttime_tui.monitor.launches import Launches
-from agenttime_tui.monitor.library import Library
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.library.library import Library
+from agenttime_tui.monitor.run_files import RunFiles
+from agenttime_tui.monitor.snapshots import SnapshotMaker
 
 
 def still(library: Library, run_id: str, by: str = "stage", at: float | None = None) -> Snapshot:
-    follower, assessor = library.open(run_id), Assessor(library)
+    reader, maker = library.open(run_id), SnapshotMaker(library)
     now = library.clock() if at is None else at
-    ledger, alive = (
-        (follower.ledger, follower.alive) if at is None else (follower.recording().until(at), False)
-    )
-    run = library.started(follower, ledger.snapshot(now, alive))
-    snapshot = Launches(library.run_files).explain(assessor.snapshot(follower, run))
-    return assessor.with_track_record(snapshot).grouped(
-        ledger.snapshot(now, alive, by) if by != "stage" else None
+    engine, alive = (reader.engine, reader.alive) if at is None else (reader.recording().until(at), False)
+    run = library.started(reader, engine.snapshot(now, alive))
+    snapshot = RunFiles(library.run_files).explain(maker.snapshot(reader, run))
+    return maker.with_track_record(snapshot).grouped(
+        engine.snapshot(now, alive, by) if by != "stage" else None
     )

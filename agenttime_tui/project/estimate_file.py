@@ -5,9 +5,9 @@ import os
 import re
 from typing import NamedTuple
 
+from agenttime_tui.errors import Problem
 from agenttime_tui.project.typed import DURATION, NUMBER, UNIT, duration_s, fault, plain, read_lines
 from agenttime_tui.project.work import RunFile
-from agenttime_tui.timing.errors import Problem
 
 ESTIMATE_FILE = "estimate.md"
 

@@ -23,7 +23,7 @@ from agenttime_tui.project.typed import (
     unreadable_time,
     words,
 )
-from agenttime_tui.timing.text import clean
+from agenttime_tui.text import clean
 
 RELEASE_FILES = ("releases.csv", "releases.jsonl")
 

@@ -7,8 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from agenttime_tui.timing.errors import Problem
-from agenttime_tui.timing.text import clean
+from agenttime_tui.errors import Problem
+from agenttime_tui.text import clean
 
 MAX_BYTES = 1_000_000
 

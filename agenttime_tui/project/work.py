@@ -10,9 +10,9 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from agenttime_tui.errors import Problem
 from agenttime_tui.project.typed import fault, field, json_cause, moments, read_bytes, unreadable_time, words
-from agenttime_tui.timing.errors import Problem
-from agenttime_tui.timing.text import clean
+from agenttime_tui.text import clean
 
 RUN_FILE = "run.json"
 SPEC_FILE = "spec.md"

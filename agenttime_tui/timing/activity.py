@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from agenttime_tui.timing.agent_state import AgentState
+from agenttime_tui.timing.attempts import Attempt
 from agenttime_tui.timing.events import INTERRUPT, REPLY, TURN_END
 from agenttime_tui.timing.facts import Recorded
 from agenttime_tui.timing.model import MAIN, WORKING, Agent, Rules, Tokens, stage_key
-from agenttime_tui.timing.pulse import HUMAN_TOOLS, Pulse, last_work, reply_patience, tool_patience
-from agenttime_tui.timing.seats import Seat
-from agenttime_tui.timing.track import Track
+from agenttime_tui.timing.stalls import HUMAN_TOOLS, Pulse, last_work, reply_patience, tool_patience
 
 _BAD_REQUESTS = frozenset({400, 404, 413, 422})  # the agent's own fault, not the service's
 _LEFT_BEHIND_S = 600.0  # paused agents go on together; one that has not by now was ended by the limit
@@ -25,13 +25,13 @@ class Moment(NamedTuple):
     asking: str  # the agent that waits for a permission
 
 
-def ended_agent(seat: Seat, track: Track) -> Agent:
+def ended_agent(seat: Attempt, state: AgentState) -> Agent:
     if seat.word == "result":
-        return _agent(seat, track, "done")
-    return _agent(seat, track, "failed" if seat.word == "failed" else "lost")
+        return _agent(seat, state, "done")
+    return _agent(seat, state, "failed" if seat.word == "failed" else "lost")
 
 
-def recorded_agent(seat: Seat, row: Recorded) -> Agent:
+def recorded_agent(seat: Attempt, row: Recorded) -> Agent:
     done = row.done or seat.word == "result"
     return Agent(
         *_identity(seat),
@@ -49,84 +49,84 @@ def recorded_agent(seat: Seat, row: Recorded) -> Agent:
     )
 
 
-def open_agent(seat: Seat, track: Track, moment: Moment) -> Agent:
+def open_agent(seat: Attempt, state: AgentState, moment: Moment) -> Agent:
     """An agent that the journal has not closed."""
-    if track.halt == TURN_END and not track.parked:
-        return _agent(seat, track, "waiting" if seat.agent == MAIN and not moment.run_over else "done")
-    if moment.run_over or (seat.word and last_work(track) <= moment.broke_at):
-        answered = not seat.word and track.action == REPLY  # no journal knows of it
-        return _agent(seat, track, "done" if seat.agent == MAIN or answered else "lost")
-    if limit := track.parked:
+    if state.halt == TURN_END and not state.parked:
+        return _agent(seat, state, "waiting" if seat.agent == MAIN and not moment.run_over else "done")
+    if moment.run_over or (seat.word and last_work(state) <= moment.broke_at):
+        answered = not seat.word and state.action == REPLY  # no journal knows of it
+        return _agent(seat, state, "done" if seat.agent == MAIN or answered else "lost")
+    if limit := state.parked:
         left_behind = moment.pulse.served > max(limit.at, limit.resets_at or 0.0) + _LEFT_BEHIND_S
-        return _agent(seat, track, "lost" if left_behind and seat.agent != MAIN else "limited")
-    if track.halt:
-        return _agent(seat, track, "interrupted")
-    if track.calls:
-        since, tool = min(track.calls.values())
+        return _agent(seat, state, "lost" if left_behind and seat.agent != MAIN else "limited")
+    if state.halt:
+        return _agent(seat, state, "interrupted")
+    if state.calls:
+        since, tool = min(state.calls.values())
         if seat.agent == moment.asking or tool in HUMAN_TOOLS:
-            since, tool = max(track.calls.values())
-            return _agent(seat, track, "permission", moment, since, tool)
+            since, tool = max(state.calls.values())
+            return _agent(seat, state, "permission", moment, since, tool)
         patience = max(
-            tool_patience(name, moment.pulse.longest.get(name, 0.0)) for _, name in track.calls.values()
+            tool_patience(name, moment.pulse.longest.get(name, 0.0)) for _, name in state.calls.values()
         )
-        return _agent(seat, track, "tool", moment, since, tool, moment.now - track.last > patience)
-    stalled = moment.now - track.asked > reply_patience(moment.pulse.usual_reply_s)
+        return _agent(seat, state, "tool", moment, since, tool, moment.now - state.last > patience)
+    stalled = moment.now - state.asked > reply_patience(moment.pulse.usual_reply_s)
     return _agent(
-        seat, track, "retrying" if track.requests > 1 else "model", moment, track.asked, "", stalled
+        seat, state, "retrying" if state.requests > 1 else "model", moment, state.asked, "", stalled
     )
 
 
-def _identity(seat: Seat) -> tuple[str, str, str, int | str, int]:
+def _identity(seat: Attempt) -> tuple[str, str, str, int | str, int]:
     return seat.agent, seat.label, seat.stage, seat.job, seat.attempt
 
 
 def _agent(
-    seat: Seat,
-    track: Track,
+    seat: Attempt,
+    state: AgentState,
     activity: str,
     moment: Moment | None = None,
     since: float = 0.0,
     tool: str = "",
     stalled: bool = False,
 ) -> Agent:
-    end, work = track.last, track.work()
+    end, work = state.last, state.work()
     if moment and activity in WORKING:
         end = moment.now
-        if moment.now - track.edge <= moment.rules.gap_s:  # an open silence is work until it proves a gap
-            work = track.work(moment.now)
-    longest = max(((took, name) for name, took in track.longest.items()), default=(0.0, ""))
+        if moment.now - state.edge <= moment.rules.gap_s:  # an open silence is work until it proves a gap
+            work = state.work(moment.now)
+    longest = max(((took, name) for name, took in state.longest.items()), default=(0.0, ""))
     return Agent(
         *_identity(seat),
-        start=track.first,
+        start=state.first,
         end=end,
         work=work,
         work_s=sum([finish - start for start, finish in work]),
         activity=activity,
-        since=since or track.edge,
+        since=since or state.edge,
         tool=tool,
-        cause=_cause(seat, track) if activity in ("failed", "lost") else "",
+        cause=_cause(seat, state) if activity in ("failed", "lost") else "",
         replaced=seat.replaced,
         stalled=stalled and moment is not None and stage_key(seat.stage) not in moment.rules.wait_stages,
-        last_line=track.last,
-        requests=track.requests,
-        failing=track.failing,
-        episodes=tuple(track.episodes),
-        model=track.model,
-        effort=track.effort,
-        tokens=Tokens(*track.tokens),
-        replies=track.replies,
-        steps=track.steps,
-        failed_steps=track.failed_steps,
-        tool_s=track.tool_s,
+        last_line=state.last,
+        requests=state.requests,
+        failing=state.failing,
+        episodes=tuple(state.episodes),
+        model=state.model,
+        effort=state.effort,
+        tokens=Tokens(*state.tokens),
+        replies=state.replies,
+        steps=state.steps,
+        failed_steps=state.failed_steps,
+        tool_s=state.tool_s,
         longest_call=longest,
     )
 
 
-def _cause(seat: Seat, track: Track) -> str:
-    if track.parked:
+def _cause(seat: Attempt, state: AgentState) -> str:
+    if state.parked:
         return "limit"
-    if track.error is not None:
-        return "request" if track.error in _BAD_REQUESTS else "api"
-    if track.halt == INTERRUPT and seat.retried_at - track.last < _WATCHDOG_S:
+    if state.error is not None:
+        return "request" if state.error in _BAD_REQUESTS else "api"
+    if state.halt == INTERRUPT and seat.retried_at - state.last < _WATCHDOG_S:
         return "watchdog"
     return "" if seat.word == "failed" else "stop"

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from agenttime_tui.timing.cover import Interval
+from agenttime_tui.timing.intervals import Interval
 from agenttime_tui.timing.model import Gap, Limit
 
 _LIMIT_REACH_S = 600.0  # other agents finish their calls after the first one meets a limit

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from agenttime_tui.timing.cover import Interval
 from agenttime_tui.timing.facts import Origin, Record
+from agenttime_tui.timing.intervals import Interval
 
 NO_STAGE = "(no stage)"
 NO_LABEL = "(no label)"

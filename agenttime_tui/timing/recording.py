@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from math import inf
 from operator import itemgetter
 
+from agenttime_tui.timing.engine import Engine
 from agenttime_tui.timing.events import Event, in_order
 from agenttime_tui.timing.facts import Client, Entry, Fact, Naming, Record, Recorded
-from agenttime_tui.timing.ledger import Ledger
 from agenttime_tui.timing.model import Rules
 
 
@@ -17,7 +17,7 @@ class Recording:
     ) -> None:
         self.events = {agent: in_order(own) for agent, own in events.items() if own}
         self._facts = sorted(self._dated(list(facts)), key=itemgetter(0))
-        self._ledger = Ledger(run_id, kind, rules)
+        self._engine = Engine(run_id, kind, rules)
         self._played = -inf
 
     def _dated(self, facts: list[Fact]) -> Iterable[tuple[float, Fact]]:
@@ -38,20 +38,20 @@ class Recording:
             else:
                 yield -inf, fact
 
-    def until(self, moment: float) -> Ledger:
+    def until(self, moment: float) -> Engine:
         """The engine as it stood at `moment`. Going forward costs only the events in between."""
         if moment < self._played:
-            self._ledger = Ledger(self._ledger.id, self._ledger.kind, self._ledger.rules)
+            self._engine = Engine(self._engine.id, self._engine.kind, self._engine.rules)
             self._played = -inf
         fresh_start = self._played == -inf
         first = 0 if fresh_start else bisect_right(self._facts, self._played, key=itemgetter(0))
         after = bisect_right(self._facts, moment, key=itemgetter(0))
-        self._ledger.learn(fact for _, fact in self._facts[first:after])
+        self._engine.learn(fact for _, fact in self._facts[first:after])
         for agent, own in self.events.items():
             if own[-1][0] > self._played and own[0][0] <= moment:
-                self._ledger.extend(agent, self.between(agent, self._played, moment))
+                self._engine.extend(agent, self.between(agent, self._played, moment))
         self._played = moment
-        return self._ledger
+        return self._engine
 
     def between(self, agent: str, after: float, until: float) -> list[Event]:
         own = self.events.get(agent, [])

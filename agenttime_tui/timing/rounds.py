@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from math import inf
 
-from agenttime_tui.timing.seats import Seat
+from agenttime_tui.timing.attempts import Attempt
 
 _HANDOVER_S = 0.5  # one agent's last line can follow the next one's first by a moment
 
 
-def rounds(seats: Sequence[Seat]) -> list[int]:
+def rounds(seats: Sequence[Attempt]) -> list[int]:
     """Each seat's round within its group. Seats come by start.
 
     A round begins once the group's earlier agents have all ended, if another group has come and

@@ -7,13 +7,13 @@ standing, so the cost of that line does not grow with the run.
 from collections.abc import Mapping
 
 from agenttime_tui.timing.activity import ended_agent, recorded_agent
+from agenttime_tui.timing.agent_state import AgentState
+from agenttime_tui.timing.attempts import Attempt, seats_of
 from agenttime_tui.timing.model import Agent, Episode, Rules, Stage, stage_key
-from agenttime_tui.timing.pulse import Pulse
-from agenttime_tui.timing.roster import Roster
 from agenttime_tui.timing.rounds import rounds
-from agenttime_tui.timing.seats import Seat, seats_of
+from agenttime_tui.timing.run_facts import RunFacts
+from agenttime_tui.timing.stalls import Pulse
 from agenttime_tui.timing.tally import Tally
-from agenttime_tui.timing.track import Track
 
 
 class _Group:
@@ -62,31 +62,33 @@ class _Group:
 
 
 class Seating:
-    def __init__(self, roster: Roster, tracks: Mapping[str, Track], rules: Rules, kind: str, by: str) -> None:
-        jobs, words = roster.standing()
-        seats = seats_of(roster, tracks, jobs, words, rules.gap_s, kind == "session", by)
-        self.queued = sum(word == "started" and agent not in tracks for agent, word in words.items())
+    def __init__(
+        self, facts: RunFacts, states: Mapping[str, AgentState], rules: Rules, kind: str, by: str
+    ) -> None:
+        jobs, words = facts.standing()
+        seats = seats_of(facts, states, jobs, words, rules.gap_s, kind == "session", by)
+        self.queued = sum(word == "started" and agent not in states for agent, word in words.items())
         self.tally = Tally()
-        self.open: dict[str, Seat] = {}
+        self.open: dict[str, Attempt] = {}
         self.lost: list[Agent] = []
         self.episodes: list[tuple[Agent, Episode]] = []
-        self.parked: list[Track] = []  # failed on a limit, and not tried again
+        self.parked: list[AgentState] = []  # failed on a limit, and not tried again
         self.first = seats[0] if seats else None
         self._groups: dict[str, _Group] = {}
         for seat, number in zip(seats, rounds(seats), strict=True):
             if seat.group not in self._groups:
                 self._groups[seat.group] = _Group(seat.group, stage_key(seat.stage) in rules.wait_stages)
-            self._groups[seat.group].seat(seat.agent, number, self._settle(seat, roster, tracks))
-        self.pulse = Pulse().with_tracks(track for agent, track in tracks.items() if agent not in self.open)
+            self._groups[seat.group].seat(seat.agent, number, self._settle(seat, facts, states))
+        self.pulse = Pulse().with_tracks(state for agent, state in states.items() if agent not in self.open)
 
-    def _settle(self, seat: Seat, roster: Roster, tracks: Mapping[str, Track]) -> Agent | None:
-        track = tracks.get(seat.agent)
-        if track is None:
-            agent = recorded_agent(seat, roster.rows[seat.agent])
+    def _settle(self, seat: Attempt, facts: RunFacts, states: Mapping[str, AgentState]) -> Agent | None:
+        state = states.get(seat.agent)
+        if state is None:
+            agent = recorded_agent(seat, facts.rows[seat.agent])
         elif seat.word in ("result", "failed") or seat.replaced:
-            agent = ended_agent(seat, track)
-            if track.parked and agent.lost and not seat.replaced:
-                self.parked.append(track)
+            agent = ended_agent(seat, state)
+            if state.parked and agent.lost and not seat.replaced:
+                self.parked.append(state)
         else:
             self.open[seat.agent] = seat
             return None

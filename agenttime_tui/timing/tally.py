@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import inf
 
-from agenttime_tui.timing.cover import Cover
+from agenttime_tui.timing.intervals import Cover
 from agenttime_tui.timing.model import Agent, Clocks, Tokens
 
 

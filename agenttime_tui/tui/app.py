@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from importlib.resources import files
 from typing import Any, ClassVar
@@ -13,13 +13,13 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.screen import Screen
 
-from agenttime_tui.monitor.feed import Feed, Frame, Wish
-from agenttime_tui.monitor.notices import Notice
+from agenttime_tui.monitor.feed import Feed, Frame, Selection
+from agenttime_tui.monitor.notices import SILENT, Notice, Telling
 from agenttime_tui.monitor.replay import Replay
 from agenttime_tui.tui import keys, terminal, themes
 from agenttime_tui.tui.page_screen import PageScreen
 from agenttime_tui.tui.screens import HelpScreen, RunScreen
-from agenttime_tui.views import summary
+from agenttime_tui.views import wording
 from agenttime_tui.views.formats import without_home
 from agenttime_tui.views.lines import Line
 from agenttime_tui.views.update import status_update
@@ -55,12 +55,11 @@ class WatchApp(App[None], inherit_bindings=False):
         Binding("question_mark", "help", "help"),
     ]
 
-    def __init__(self, feed: Feed, tell: Callable[[Notice], None] = lambda notice: None) -> None:
-        """`tell` passes a notice on, beyond the terminal."""
+    def __init__(self, feed: Feed, telling: Telling = SILENT) -> None:
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)  # or Textual would paint in greys
-        self.feed, self._tell = feed, tell
+        self.feed, self._telling = feed, telling
         self.replay = feed if isinstance(feed, Replay) else None
-        self.looked_in = without_home(feed.library.looked_in)
+        self.looked_in = without_home(feed.looked_in)
         self.frame = self._latest = feed.step()
         self.utc = self.frozen = False
         self.root = RunScreen()
@@ -73,7 +72,7 @@ class WatchApp(App[None], inherit_bindings=False):
         self._loop_thread = threading.Thread(target=self._run_feed, daemon=True)
         for name in themes.OWN:
             self.register_theme(themes.theme_of(name))
-        kept = feed.library.store.note("theme")
+        kept = feed.theme
         self.theme = kept if kept in self.available_themes else next(iter(themes.OWN))
         self.palette = themes.palette_of(self.current_theme)
 
@@ -127,20 +126,20 @@ class WatchApp(App[None], inherit_bindings=False):
             if moved:
                 self._to_root(keep_list=True)
         self._key_at = self._key_at or self._now()
-        if latest and (title := f"{summary.verdict(latest)[0]} · {summary.title(latest.run)}") != self._title:
+        if latest and (title := f"{wording.health(latest)[0]} · {wording.title(latest.run)}") != self._title:
             self._title = title
             terminal.write(self, terminal.title(title))
         self.redraw()
 
     def _announce(self, notice: Notice) -> None:
-        settings, run = self.feed.library.settings, notice.snapshot.run
-        if settings.bell:
+        run = notice.snapshot.run
+        if self._telling.bell:
             self.bell()
-        if settings.notify:
-            terminal.write(self, terminal.desktop_notice(summary.title(run), notice.alert.message))
+        if self._telling.desktop:
+            terminal.write(self, terminal.desktop_notice(wording.title(run), notice.alert.message))
         if not self.frame.snapshot or run.id != self.frame.snapshot.run.id:
-            self.say(f"{summary.title(run)}: {notice.alert.message}")
-        self._tell(notice)
+            self.say(f"{wording.title(run)}: {notice.alert.message}")
+        self._telling.pass_on(notice)
 
     def _now(self) -> float:
         return self.frame.snapshot.run.now if self.frame.snapshot else 0.0
@@ -155,7 +154,7 @@ class WatchApp(App[None], inherit_bindings=False):
 
     @property
     def away_since(self) -> float | None:
-        watching = not self.replay and not self.feed.library.simulated
+        watching = not self.replay and not self.feed.simulated
         return self._key_at if watching and self._key_at and self._now() - self._key_at > AWAY_S else None
 
     def redraw(self) -> None:
@@ -165,7 +164,7 @@ class WatchApp(App[None], inherit_bindings=False):
     def want(self, screen: PageScreen) -> None:
         if screen.is_active:
             listing = any(getattr(below, "lists_runs", False) for below in self.screen_stack)
-            self.feed.ask(self.feed.wish._replace(agents=screen.page.agents, listing=listing))
+            self.feed.ask(self.feed.selection._replace(agents=screen.page.agents, listing=listing))
 
     def status(self) -> Line:
         words = ["frozen, f thaws"] * self.frozen + [self.frame.status] * bool(self.frame.status)
@@ -188,17 +187,17 @@ class WatchApp(App[None], inherit_bindings=False):
 
     def show_run(self, run_id: str) -> None:
         if not self.frame.snapshot or run_id != self.frame.snapshot.run.id:
-            self._trail.append(self.feed.wish.run)
-            self._turn_to(self.feed.wish._replace(run=run_id))
+            self._trail.append(self.feed.selection.run)
+            self._turn_to(self.feed.selection._replace(run=run_id))
         self._to_root()
 
     def go_back(self) -> None:
-        self._turn_to(self.feed.wish._replace(run=self._trail.pop()))
+        self._turn_to(self.feed.selection._replace(run=self._trail.pop()))
 
-    def _turn_to(self, wish: Wish) -> None:
+    def _turn_to(self, selection: Selection) -> None:
         """Another run or grouping is another view, which is not frozen."""
         self.frozen = False
-        self.feed.ask(wish)
+        self.feed.ask(selection)
 
     def _to_root(self, keep_list: bool = False) -> None:
         while len(self.screen_stack) > 1 and not (keep_list and getattr(self.screen, "lists_runs", False)):
@@ -207,7 +206,7 @@ class WatchApp(App[None], inherit_bindings=False):
 
     def _theme_changed(self, theme: Any) -> None:
         self.palette = themes.palette_of(theme)
-        self.feed.later(partial(self.feed.library.store.set_notes, "theme", {"": theme.name}))
+        self.feed.keep_theme(theme.name)
         self.redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -241,7 +240,7 @@ class WatchApp(App[None], inherit_bindings=False):
 
     def action_next_alert(self) -> None:
         alerts = self.frame.snapshot.alerts if self.frame.snapshot else ()
-        troubled = [run_id for run_id, other in self.frame.live.items() if summary.worst(other)]
+        troubled = [run_id for run_id, other in self.frame.live.items() if wording.worst(other)]
         if self.replay:
             self.feed.later(self.replay.next_alert)
         elif alerts:
@@ -255,7 +254,9 @@ class WatchApp(App[None], inherit_bindings=False):
             self.say("No alert is in force. On the run's screen, a opens the log.")
 
     def action_group(self) -> None:
-        self._turn_to(self.feed.wish._replace(by="label" if self.feed.wish.by == "stage" else "stage"))
+        self._turn_to(
+            self.feed.selection._replace(by="label" if self.feed.selection.by == "stage" else "stage")
+        )
 
     def action_freeze(self) -> None:
         self.frozen = not self.frozen

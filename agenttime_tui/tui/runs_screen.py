@@ -7,8 +7,8 @@ from textual import events
 from textual.binding import Binding, BindingType
 
 from agenttime_tui.monitor.feed import Frame
-from agenttime_tui.timing.profile import Profile
-from agenttime_tui.timing.text import clean
+from agenttime_tui.text import clean
+from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.tui.page_screen import PageScreen
 from agenttime_tui.tui.screens import CompareScreen
 from agenttime_tui.views.page import Page, Viewing
@@ -28,7 +28,7 @@ class RunsScreen(PageScreen):
         super().__init__()
         self.viewing = self.viewing._replace(cursor=current)
         self._order, self._wanted, self._typing = next(iter(ORDERS)), "", False
-        self._listed: tuple[Mapping[str, Profile], str, str, list[Profile]] = ({}, "", "", [])
+        self._listed: tuple[Mapping[str, RunSummary], str, str, list[RunSummary]] = ({}, "", "", [])
 
     def draw(self, frame: Frame, viewing: Viewing) -> Page:
         if self._listed[0] is not frame.runs or self._listed[1:3] != (self._order, self._wanted):
@@ -37,7 +37,7 @@ class RunsScreen(PageScreen):
         note = f"{self._order} first" if self._order.endswith("est") else f"by {self._order}"
         if self._wanted or self._typing:
             note = f"filter: {self._wanted}{'_' * self._typing} · {note}"
-        note += " · simulated" * self.app.feed.library.simulated
+        note += " · simulated" * self.app.feed.simulated
         return runs_page(self._listed[3], frame.live, frame.left_out, note, viewing)
 
     def open(self, target: str) -> None:

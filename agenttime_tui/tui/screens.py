@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from agenttime_tui.forecast.snapshot import Snapshot
+from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.monitor.feed import Frame
-from agenttime_tui.timing.slices import Detail
+from agenttime_tui.timing.calls import Detail
 from agenttime_tui.tui.page_screen import ZOOM_KEYS, PageScreen
 from agenttime_tui.views.agent_page import agent_page
 from agenttime_tui.views.compare_page import compare_page

@@ -5,7 +5,7 @@ import time
 
 from platformdirs import user_downloads_dir
 
-from agenttime_tui.timing.text import clean
+from agenttime_tui.text import clean
 from agenttime_tui.tui.page_screen import PageScreen
 from agenttime_tui.views.lines import trimmed
 from agenttime_tui.views.pictures import png

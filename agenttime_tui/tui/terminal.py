@@ -5,7 +5,7 @@ from typing import Any
 
 from textual.app import App
 
-from agenttime_tui.timing.text import clean
+from agenttime_tui.text import clean
 
 SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 

@@ -1,1 +1,1 @@
-"""Snapshots as Rich text, tables, JSON, Markdown and pictures."""
+"""A panel's lines, a command's tables, and pictures. Pure functions."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from agenttime_tui.forecast.alerts import doing
-from agenttime_tui.forecast.snapshot import Snapshot
+from agenttime_tui.alerts.rules import doing
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.text import counted, span
+from agenttime_tui.timing.calls import Call, Detail
 from agenttime_tui.timing.model import Agent
-from agenttime_tui.timing.slices import Call, Detail
-from agenttime_tui.timing.words import counted, span
 from agenttime_tui.views import timeline
 from agenttime_tui.views.formats import clock, compact
 from agenttime_tui.views.lines import Line, bar, cells, figure, flowed, left, right, wrapped

@@ -1,7 +1,7 @@
 """A snapshot with its project's, run's and agents' names replaced."""
 
-from agenttime_tui.forecast.alerts import alerts_of
-from agenttime_tui.forecast.snapshot import Snapshot
+from agenttime_tui.alerts.rules import alerts_of
+from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.timing.model import Agent
 
 

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from agenttime_tui.alerts.false_alarms import ReplayedRun
 from agenttime_tui.forecast.backtest import TICKS, Trial, score
-from agenttime_tui.forecast.rehearsal import Rehearsal
-from agenttime_tui.timing.words import counted
+from agenttime_tui.text import counted
 from agenttime_tui.views.tables import Result, Table
 
 _FEW_RUNS = 10
@@ -69,8 +69,8 @@ def finish_section(trials: Sequence[Trial], baseline: Sequence[Trial], runs: int
     return Result([Table(title, header, rows, notes)], document, records)
 
 
-def alarm_section(rehearsals: Sequence[Rehearsal]) -> Result:
-    healthy = {run.id: bells for run, _, bells in rehearsals if bells is not None}
+def alarm_section(replays: Sequence[ReplayedRun]) -> Result:
+    healthy = {run.id: bells for run, _, bells in replays if bells is not None}
     kinds = Counter(kind for bells in healthy.values() for kind in bells)
     rate = kinds.total() / len(healthy) if healthy else None
     record = {"healthy_runs": len(healthy), "bells": kinds.total(), "per_run": _rounded(rate)}

@@ -1,27 +1,27 @@
 """This run beside a past one, stage by stage."""
 
-from agenttime_tui.forecast.snapshot import Snapshot
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.text import span
 from agenttime_tui.timing.model import stage_key
-from agenttime_tui.timing.profile import Profile, profile_of
-from agenttime_tui.timing.words import span
+from agenttime_tui.timing.run_summary import RunSummary, summary_of
 from agenttime_tui.views.formats import compact, written
 from agenttime_tui.views.lines import Line, bar, cells, left, right, wrapped
 from agenttime_tui.views.page import Page, Sheet, Viewing, title_bar
 
 
-def compare_page(snapshot: Snapshot, other: Profile | None, viewing: Viewing) -> Page:
+def compare_page(snapshot: Snapshot, other: RunSummary | None, viewing: Viewing) -> Page:
     sheet, width = Sheet(viewing), viewing.width
     sheet.add(title_bar(snapshot, viewing, "compare"))
     if not other:
         sheet.add([], [(" There is no other run to compare with.", "dim")])
         return sheet.page()
-    this = profile_of(snapshot.run)
+    this = summary_of(snapshot.run)
     about = f" of {written(other.start, '%b %d %H:%M', viewing.utc)} ({other.id}, {other.state})"
     sheet.add(*wrapped([("Working time beside ", "dim"), (other.name, "tool"), (about, "dim")], width, 2))
     titles = {stage_key(title): title for run in (other, this) for title, _ in run.stages}
     order = dict.fromkeys(stage_key(title) for run in (this, other) for title, _ in run.stages)
     own, theirs = ({stage_key(title): value for title, value in run.stages} for run in (this, other))
-    going = {stage_key(visit.stage) for visit in this.visits if visit.state == "open"}
+    going = {stage_key(visit.stage) for visit in this.rounds if visit.state == "open"}
     name = min(max(7, *map(cells, titles.values())) + 1, max(9, min(width // 4, width - 28)))
     bars = max(0, min(50, (width - name - 32) // 2))
     longest = max(0.001, *own.values(), *theirs.values())

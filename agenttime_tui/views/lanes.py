@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from agenttime_tui.forecast.alerts import critical_agent, doing
-from agenttime_tui.forecast.snapshot import Snapshot
+from agenttime_tui.alerts.rules import critical_agent, doing
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.text import rough, span
+from agenttime_tui.timing.calls import Detail
 from agenttime_tui.timing.model import Agent, Stage
-from agenttime_tui.timing.slices import Detail
-from agenttime_tui.timing.words import rough, span
 from agenttime_tui.views import timeline
 from agenttime_tui.views.lines import Line, cells, left, right
 from agenttime_tui.views.page import Sheet, Viewing, heading, shown_of, window

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from agenttime_tui.forecast.snapshot import Snapshot
-from agenttime_tui.views import summary
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.views import wording
 from agenttime_tui.views.formats import written
 from agenttime_tui.views.lines import Line, cells, fitted, plain, spread
 
@@ -97,11 +97,11 @@ def beside(columns: Sequence[list[Line]], widths: Sequence[int]) -> list[Line]:
 
 def title_bar(snapshot: Snapshot, viewing: Viewing, *crumbs: str) -> Line:
     run = snapshot.run
-    verdict, colour = summary.verdict(snapshot)
-    end: Line = [(f" {verdict} ", f"{colour} bold")]
+    health, colour = wording.health(snapshot)
+    end: Line = [(f" {health} ", f"{colour} bold")]
     if viewing.width >= 60:
         end.append((f"  {written(run.now, '%H:%M:%S', viewing.utc)}{' UTC' * viewing.utc} ", "dim"))
-    path = [summary.title(run) if viewing.width >= 60 else run.name, *crumbs]
+    path = [wording.title(run) if viewing.width >= 60 else run.name, *crumbs]
     label: Line = [("  simulated", "tool")] if snapshot.simulated else []
     while len(path) > 1 and cells(" › ".join(path) + plain(end + label)) >= viewing.width:
         del path[0]

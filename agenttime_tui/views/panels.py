@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from agenttime_tui.forecast.alerts import LOOK, doing, work_at_risk_s
-from agenttime_tui.forecast.snapshot import Snapshot
-from agenttime_tui.forecast.story import Happening, story_of
+from agenttime_tui.alerts.rules import LOOK, doing, work_at_risk_s
+from agenttime_tui.alerts.run_log import LogEntry, log_of_run
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.text import counted, listed, rough
 from agenttime_tui.timing.model import Agent
-from agenttime_tui.timing.profile import Profile
-from agenttime_tui.timing.words import counted, listed, rough
+from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views.formats import clock, written
 from agenttime_tui.views.lines import Line, Piece, cells, left, right, wrapped
 from agenttime_tui.views.page import Page, Sheet, Viewing, heading, title_bar
@@ -54,38 +54,34 @@ def flight_panel(snapshot: Snapshot, width: int, room: int) -> list[Line]:
 
 def log_panel(snapshot: Snapshot, viewing: Viewing, width: int, room: int) -> list[Line]:
     """The latest first. After a long absence it opens with what was missed."""
-    story = story_of(snapshot.run, snapshot.outlook, snapshot.notes)
-    missed = [happening for happening in story if happening.at > (viewing.away_since or float("inf"))]
-    if not story or room < 2:
+    entries = log_of_run(snapshot.run, snapshot.outlook, snapshot.notes)
+    missed = [entry for entry in entries if entry.at > (viewing.away_since or float("inf"))]
+    if not entries or room < 2:
         return []
     if viewing.away_since and missed:
         left_at = clock(viewing.away_since, snapshot.run.now, viewing.utc)
         lines = [heading(f"Since your last key, at {left_at}", width), *wrapped(_digest(missed), width, 2)]
-        story = (
-            [happening for happening in missed if happening.kind != "stage"]
-            if room < len(missed) + 3
-            else missed
-        )
+        entries = [entry for entry in missed if entry.kind != "stage"] if room < len(missed) + 3 else missed
     else:
-        lines = [heading("Log", width, f"{len(story) - room + 1} earlier" if len(story) >= room else "")]
-    return [*lines, *_log_lines(story[::-1][: max(0, room - len(lines))], snapshot, viewing)][:room]
+        lines = [heading("Log", width, f"{len(entries) - room + 1} earlier" if len(entries) >= room else "")]
+    return [*lines, *_log_lines(entries[::-1][: max(0, room - len(lines))], snapshot, viewing)][:room]
 
 
-def _digest(missed: list[Happening]) -> Line:
-    finished = list(dict.fromkeys(happening.stage for happening in missed if happening.kind == "stage"))
-    alerts = sum(happening.severity >= LOOK for happening in missed)
+def _digest(missed: list[LogEntry]) -> Line:
+    finished = list(dict.fromkeys(entry.stage for entry in missed if entry.kind == "stage"))
+    alerts = sum(entry.severity >= LOOK for entry in missed)
     stages = f"{listed(finished, 5)} finished" if finished else "No stage finished"
     return [(f"{stages}; {counted(alerts, 'alert') if alerts else 'no alerts'}.", "bold")]
 
 
-def _log_lines(story: list[Happening], snapshot: Snapshot, viewing: Viewing) -> list[Line]:
+def _log_lines(entries: list[LogEntry], snapshot: Snapshot, viewing: Viewing) -> list[Line]:
     exact = snapshot.run.elapsed_s < 900
-    times = [clock(happening.at, snapshot.run.now, viewing.utc, exact) for happening in story]
+    times = [clock(entry.at, snapshot.run.now, viewing.utc, exact) for entry in entries]
     width = max(map(len, times), default=0)
     lines = []
-    for when, happening in zip(times, story, strict=True):
-        sign, colour = _SIGNS.get(happening.kind, ("▲", "warn") if happening.severity else ("·", "dim"))
-        text = (happening.text, "" if happening.severity else "dim")
+    for when, entry in zip(times, entries, strict=True):
+        sign, colour = _SIGNS.get(entry.kind, ("▲", "warn") if entry.severity else ("·", "dim"))
+        text = (entry.text, "" if entry.severity else "dim")
         lines.append([(f" {right(when, width)} ", "dim"), (f"{sign} ", colour), text])
     return lines
 
@@ -100,14 +96,14 @@ def log_page(snapshot: Snapshot, viewing: Viewing) -> Page:
             (alert.advice, "dim"),
         ]
         sheet.add(*wrapped(line, viewing.width, 4))
-    story = story_of(snapshot.run, snapshot.outlook, snapshot.notes)[::-1]
+    entries = log_of_run(snapshot.run, snapshot.outlook, snapshot.notes)[::-1]
     sheet.add(*[[]] * bool(snapshot.alerts), heading("Log", viewing.width))
-    sheet.add(*(_log_lines(story, snapshot, viewing) or [[(" Nothing has happened yet.", "dim")]]))
+    sheet.add(*(_log_lines(entries, snapshot, viewing) or [[(" Nothing has happened yet.", "dim")]]))
     return sheet.scrolled(1)
 
 
 def similar_panel(
-    snapshot: Snapshot, past: Mapping[str, Profile], viewing: Viewing, width: int, room: int
+    snapshot: Snapshot, past: Mapping[str, RunSummary], viewing: Viewing, width: int, room: int
 ) -> list[Line]:
     runs = [(past[run_id], likeness) for run_id, likeness in snapshot.outlook.similar if run_id in past]
     if not runs or room < 3:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
-from agenttime_tui.forecast.snapshot import Snapshot
-from agenttime_tui.forecast.story import explanation
+from agenttime_tui.alerts.run_log import explanation
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.text import counted
 from agenttime_tui.timing.model import Run
-from agenttime_tui.timing.words import counted
-from agenttime_tui.views import summary
+from agenttime_tui.views import wording
 from agenttime_tui.views.formats import hours, written
 from agenttime_tui.views.run_object import run_object
 from agenttime_tui.views.tables import Result, Table
@@ -36,7 +36,7 @@ def report(snapshot: Snapshot, parts: Sequence[Run]) -> Result:
                 str(len(usual.past) if usual else 0),
             ]
         rows.append(row)
-    title = f"{summary.title(run)} ({', '.join(part.id for part in parts)}): {run.state}"
+    title = f"{wording.title(run)} ({', '.join(part.id for part in parts)}): {run.state}"
     table = Table(
         title, header + ["p50", "p90", "past runs"] * compared, rows, _footer(snapshot, parts, exact)
     )
@@ -95,9 +95,9 @@ def _footer(snapshot: Snapshot, parts: Sequence[Run], exact: bool) -> list[str]:
                 f"{stage.name} includes {length(stage.clocks.redone_s)} of work that had to be redone."
             )
     if run.state != "completed" or run.to_come:
-        notes.append(summary.headline(snapshot))
-    if run.live and (finish := summary.finish_time(snapshot, utc=True, with_zone=True)):
-        notes.append(" · ".join([finish, *summary.finish_basis(snapshot)]))
+        notes.append(wording.headline(snapshot))
+    if run.live and (finish := wording.finish_time(snapshot, utc=True, with_zone=True)):
+        notes.append(" · ".join([finish, *wording.finish_basis(snapshot)]))
     notes += [f"{alert.kind}: {alert.message} {alert.advice}".strip() for alert in snapshot.alerts]
-    notes += filter(None, [summary.skipped_note(snapshot), *snapshot.warnings])
+    notes += filter(None, [wording.skipped_note(snapshot), *snapshot.warnings])
     return notes + ["These logs are simulated."] * snapshot.simulated

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agenttime_tui.timing.model import project_name, stage_key
-from agenttime_tui.timing.profile import Profile
+from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views.formats import hours, iso, written
 from agenttime_tui.views.lines import cut
 from agenttime_tui.views.report import SHORT_RUN_S
@@ -14,7 +14,7 @@ from agenttime_tui.views.tables import Table
 _STAGE_COLUMNS = 12  # in a terminal; CSV and JSON have every stage
 
 
-def stage_columns(runs: Sequence[Profile]) -> dict[str, str]:
+def stage_columns(runs: Sequence[RunSummary]) -> dict[str, str]:
     """Titles by stage key, in the order in which stages usually come."""
     places: dict[str, list[float]] = {}
     titles: dict[str, str] = {}
@@ -25,7 +25,7 @@ def stage_columns(runs: Sequence[Profile]) -> dict[str, str]:
     return {key: titles[key] for key in sorted(titles, key=lambda key: sum(places[key]) / len(places[key]))}
 
 
-def run_table(runs: Sequence[Profile], simulated: bool) -> Table:
+def run_table(runs: Sequence[RunSummary], simulated: bool) -> Table:
     columns = stage_columns(runs)
     uses = Counter(stage_key(title) for run in runs for title, _ in run.stages)
     shown = [key for key in columns if key in dict(uses.most_common(_STAGE_COLUMNS))]
@@ -64,7 +64,7 @@ def run_table(runs: Sequence[Profile], simulated: bool) -> Table:
     return Table("", header, rows, notes + ["These logs are simulated."] * simulated)
 
 
-def run_records(runs: Sequence[Profile]) -> list[dict[str, Any]]:
+def run_records(runs: Sequence[RunSummary]) -> list[dict[str, Any]]:
     columns = stage_columns(runs)
     records = []
     for run in runs:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from agenttime_tui.forecast.alerts import Alert, work_at_risk_s
+from agenttime_tui.alerts.rules import Alert, work_at_risk_s
+from agenttime_tui.alerts.run_log import explanation
+from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.forecast.outlook import StageOutlook
-from agenttime_tui.forecast.snapshot import Snapshot
-from agenttime_tui.forecast.story import explanation
 from agenttime_tui.timing.model import Agent, Clocks, Run, Stage, project_name
 from agenttime_tui.views.formats import iso
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from agenttime_tui.forecast.alerts import ACT, LOOK
-from agenttime_tui.forecast.snapshot import Snapshot
-from agenttime_tui.timing.profile import Profile
-from agenttime_tui.timing.slices import Detail
-from agenttime_tui.timing.words import span
-from agenttime_tui.views import lanes, panels, stage_table, summary, timeline
+from agenttime_tui.alerts.rules import ACT, LOOK
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.text import span
+from agenttime_tui.timing.calls import Detail
+from agenttime_tui.timing.run_summary import RunSummary
+from agenttime_tui.views import lanes, panels, stage_table, timeline, wording
 from agenttime_tui.views.formats import compact
 from agenttime_tui.views.lines import Line, figure, flowed, left, plain, spread, wrapped
 from agenttime_tui.views.page import (
@@ -28,15 +28,15 @@ _PICTURE_PANEL = 9  # lines, on a page that is sized to its content
 
 
 def run_page(
-    snapshot: Snapshot, past: Mapping[str, Profile], details: Mapping[str, Detail], viewing: Viewing
+    snapshot: Snapshot, past: Mapping[str, RunSummary], details: Mapping[str, Detail], viewing: Viewing
 ) -> Page:
     run, sheet = snapshot.run, Sheet(viewing)
     sheet.add(title_bar(snapshot, viewing), *_alerts(snapshot, viewing), *_finish(snapshot, viewing))
     sheet.add(*_clocks(snapshot, viewing.width))
-    for warning in filter(None, [summary.skipped_note(snapshot), *snapshot.warnings[:2]]):
+    for warning in filter(None, [wording.skipped_note(snapshot), *snapshot.warnings[:2]]):
         sheet.add([(f" {warning}", "warn")])
     targets = [stage.name for stage in run.stages]
-    current = summary.current_stage(run).name
+    current = wording.current_stage(run).name
     cursor = cursor_on(targets, viewing, current)
     columns = stage_table.columns_for(snapshot, viewing.width)
     count = len(targets) + len(run.to_come)
@@ -70,11 +70,11 @@ def run_page(
 def _alerts(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
     run, width = snapshot.run, viewing.width
     pressing = [alert for alert in snapshot.alerts if alert.severity >= LOOK or viewing.alert]
-    lines = [] if pressing and run.live else wrapped([(summary.headline(snapshot), "")], width, 2)
+    lines = [] if pressing and run.live else wrapped([(wording.headline(snapshot), "")], width, 2)
     first = (viewing.alert - 1) % len(pressing) if pressing and viewing.alert else 0
     shown = (pressing[first:] + pressing[:first])[: 1 if viewing.height < 30 else 3]
     for alert in shown:
-        message = f"{summary.with_reset_time(alert, run.now, viewing.utc)} "
+        message = f"{wording.with_reset_time(alert, run.now, viewing.utc)} "
         line: Line = [(message, "bad" if alert.severity == ACT else "warn" if alert.severity else "")]
         if viewing.height >= 16:
             copy = (
@@ -90,11 +90,11 @@ def _alerts(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
 
 
 def _finish(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
-    finish = summary.finish_time(snapshot, viewing.utc, with_zone=viewing.cursor is None)
+    finish = wording.finish_time(snapshot, viewing.utc, with_zone=viewing.cursor is None)
     line: Line = [(finish, "bold" if snapshot.outlook.finish else "dim")]
     if viewing.width < 60:
         return wrapped(line, viewing.width, 2) if finish else []
-    basis: list[Line] = [[(part, "dim")] for part in summary.finish_basis(snapshot)]
+    basis: list[Line] = [[(part, "dim")] for part in wording.finish_basis(snapshot)]
     return flowed([line, *basis], " · ", viewing.width, 2 if viewing.height >= 22 else 1) if finish else []
 
 
@@ -123,7 +123,7 @@ def _timeline(snapshot: Snapshot, viewing: Viewing, name: int, shown: range, roo
     end = max(run.end, min(finish.p50_at, run.start + 4 * run.elapsed_s) if finish else 0.0)
     axis = timeline.axis_over(run.start, end, viewing.width - name - 4 - 2 * run.live, viewing)
     axis = axis._replace(width=axis.width + run.live)
-    stages, current = run.stages[shown.start : shown.stop], summary.current_stage(run)
+    stages, current = run.stages[shown.start : shown.stop], wording.current_stage(run)
     if room >= len(stages) + 5 or len(stages) == 1:
         rows = [
             (stage.name, stage.agents, stage_table.sign_of(snapshot, stage)[1], stage is current)
@@ -142,7 +142,7 @@ def _timeline(snapshot: Snapshot, viewing: Viewing, name: int, shown: range, roo
     return [*lines, labels, *[spread([], legend, viewing.width)] * (bool(legend) and room > len(lines) + 9)]
 
 
-def _panels(snapshot: Snapshot, past: Mapping[str, Profile], viewing: Viewing, room: int) -> list[Line]:
+def _panels(snapshot: Snapshot, past: Mapping[str, RunSummary], viewing: Viewing, room: int) -> list[Line]:
     width = viewing.width
     picture = viewing.height == UNBOUNDED
     if width >= _SIDE_BY_SIDE:

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from agenttime_tui.forecast.snapshot import Snapshot
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.text import counted, span
 from agenttime_tui.timing.model import OVER, project_name
-from agenttime_tui.timing.profile import Profile
-from agenttime_tui.timing.words import counted, span
-from agenttime_tui.views import summary
+from agenttime_tui.timing.run_summary import RunSummary
+from agenttime_tui.views import wording
 from agenttime_tui.views.formats import written
 from agenttime_tui.views.lines import Line, cells, left, right, spread
 from agenttime_tui.views.page import Page, Sheet, Viewing, cursor_on, shown_of, window
 
-ORDERS: dict[str, Callable[[Profile], Any]] = {
+ORDERS: dict[str, Callable[[RunSummary], Any]] = {
     "latest": lambda run: -run.start,
     "longest": lambda run: -run.working_s,
     "name": lambda run: (run.name.casefold(), -run.start),
@@ -20,10 +20,10 @@ ORDERS: dict[str, Callable[[Profile], Any]] = {
 }
 
 
-def listed_runs(runs: Sequence[Profile], order: str, wanted: str) -> list[Profile]:
+def listed_runs(runs: Sequence[RunSummary], order: str, wanted: str) -> list[RunSummary]:
     words, key = wanted.casefold().split(), ORDERS[order]
 
-    def matches(run: Profile) -> bool:
+    def matches(run: RunSummary) -> bool:
         text = f"{project_name(run.project)} {run.name} {run.id} {run.state} {run.kind}".casefold()
         return all(word in text for word in words)
 
@@ -33,7 +33,7 @@ def listed_runs(runs: Sequence[Profile], order: str, wanted: str) -> list[Profil
 
 
 def runs_page(
-    runs: Sequence[Profile],
+    runs: Sequence[RunSummary],
     live: Mapping[str, Snapshot],
     left_out: frozenset[str],
     note: str,
@@ -60,7 +60,7 @@ def runs_page(
     titles = left("Project", project) + left("Name", name) + left("State", state) + left("Started", 12)
     sheet.add([(f"   {titles}{right('Elapsed', elapsed)}{right('Working', 8)}", "dim")])
     for run in visible:
-        words, colour = summary.verdict(live[run.id]) if run.id in live else summary.STATES[run.state]
+        words, colour = wording.health(live[run.id]) if run.id in live else wording.STATES[run.state]
         weight = "" if run.state in OVER else "bold"
         line: Line = [
             (f"{words[0]} ", colour),
@@ -83,12 +83,12 @@ def runs_page(
     return sheet.page(targets, cursor, shown.start)
 
 
-def _remark(run: Profile, snapshot: Snapshot | None, left_out: bool, viewing: Viewing) -> Line:
-    if snapshot and (alert := summary.worst(snapshot)):
-        return [(f"  {alert.message if viewing.width >= 130 else summary.in_brief(alert, run.end)}", "warn")]
+def _remark(run: RunSummary, snapshot: Snapshot | None, left_out: bool, viewing: Viewing) -> Line:
+    if snapshot and (alert := wording.worst(snapshot)):
+        return [(f"  {alert.message if viewing.width >= 130 else wording.in_brief(alert, run.end)}", "warn")]
     if snapshot:
-        finish = summary.finish_time(snapshot, viewing.utc) if snapshot.outlook.finish else ""
-        return [(f"  {finish or summary.headline(snapshot)}", "")]
+        finish = wording.finish_time(snapshot, viewing.utc) if snapshot.outlook.finish else ""
+        return [(f"  {finish or wording.headline(snapshot)}", "")]
     parts = [
         counted(run.agents, "agent"),
         f"{run.lost} lost" * bool(run.lost),

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from agenttime_tui.forecast.alerts import critical_agent
-from agenttime_tui.forecast.snapshot import Snapshot
+from agenttime_tui.alerts.rules import critical_agent
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.text import counted, rough, span
+from agenttime_tui.timing.calls import Detail
 from agenttime_tui.timing.model import Stage
-from agenttime_tui.timing.profile import Profile
-from agenttime_tui.timing.slices import Detail
-from agenttime_tui.timing.words import counted, rough, span
+from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views.formats import written
 from agenttime_tui.views.lanes import lanes, legend
 from agenttime_tui.views.lines import Line, bar, figure, flowed, left, right, wrapped
@@ -20,7 +20,7 @@ def stage_page(
     snapshot: Snapshot,
     stage: Stage,
     details: Mapping[str, Detail],
-    past: Mapping[str, Profile],
+    past: Mapping[str, RunSummary],
     viewing: Viewing,
 ) -> Page:
     sheet, width = Sheet(viewing), viewing.width
@@ -82,7 +82,7 @@ def _figures(snapshot: Snapshot, stage: Stage, viewing: Viewing) -> list[Line]:
     ]
 
 
-def _plot_row(run: Profile | None, run_id: str, value: float, most: float, viewing: Viewing) -> Line:
+def _plot_row(run: RunSummary | None, run_id: str, value: float, most: float, viewing: Viewing) -> Line:
     wide = viewing.width >= 76
     title = (
         f"{written(run.start, '%b %d', viewing.utc)} {run.name if wide else ''}"

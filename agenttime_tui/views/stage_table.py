@@ -3,11 +3,11 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from agenttime_tui.forecast.alerts import LOOK
+from agenttime_tui.alerts.rules import LOOK
+from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.forecast.outlook import StageOutlook
-from agenttime_tui.forecast.snapshot import Snapshot
+from agenttime_tui.text import counted, rough, span
 from agenttime_tui.timing.model import Stage
-from agenttime_tui.timing.words import counted, rough, span
 from agenttime_tui.views.formats import compact
 from agenttime_tui.views.lines import Line, Piece, cells, left, right, runs_of
 

@@ -8,9 +8,9 @@ from math import ceil
 from operator import add
 from typing import NamedTuple
 
-from agenttime_tui.timing.cover import Interval
+from agenttime_tui.timing.calls import Slice
+from agenttime_tui.timing.intervals import Interval
 from agenttime_tui.timing.model import Agent, Run
-from agenttime_tui.timing.slices import Slice
 from agenttime_tui.views.formats import written
 from agenttime_tui.views.lines import Line, Piece, runs_of
 from agenttime_tui.views.page import Viewing

@@ -6,9 +6,9 @@ from typing import Any
 
 import orjson
 
+from agenttime_tui.timing.calls import calls_of, slices_of
 from agenttime_tui.timing.model import Agent, Run
 from agenttime_tui.timing.recording import Recording
-from agenttime_tui.timing.slices import calls_of, slices_of
 
 
 def trace(runs: Sequence[tuple[Run, Recording]]) -> str:

@@ -1,9 +1,9 @@
 """A status update: a few lines of Markdown to paste."""
 
-from agenttime_tui.forecast.alerts import LOOK
-from agenttime_tui.forecast.snapshot import Snapshot
-from agenttime_tui.timing.words import rough
-from agenttime_tui.views import summary
+from agenttime_tui.alerts.rules import LOOK
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.text import rough
+from agenttime_tui.views import wording
 from agenttime_tui.views.formats import written, zone
 from agenttime_tui.views.stage_table import sign_of
 from agenttime_tui.views.tables import markdown
@@ -15,25 +15,25 @@ def status_update(snapshot: Snapshot, utc: bool) -> str:
     run = snapshot.run
     when = f"{written(run.now, '%b %d %H:%M', utc)} {zone(run.now, utc)}{', simulated' * snapshot.simulated}"
     alerts = [
-        summary.with_reset_time(alert, run.now, utc) for alert in snapshot.alerts if alert.severity >= LOOK
+        wording.with_reset_time(alert, run.now, utc) for alert in snapshot.alerts if alert.severity >= LOOK
     ]
     stages = [
         f"{sign_of(snapshot, stage)[0]} "
         + (
             f"{stage.name} {rough(stage.clocks.wall_s)}"
             if stage.clocks.recorded
-            else summary.against_history(snapshot, stage)
+            else wording.against_history(snapshot, stage)
         )
         for stage in run.stages[-_STAGES_SHOWN:]
     ]
     working = "" if run.clocks.recorded else f", working {rough(run.clocks.working_s)}"
     lost = f"{rough(run.limit_s)} lost to limits" if run.limit_s >= 1 else "nothing lost to limits"
     points = [
-        *(alerts[:3] if alerts and run.live else [summary.headline(snapshot), *alerts[:2]]),
+        *(alerts[:3] if alerts and run.live else [wording.headline(snapshot), *alerts[:2]]),
         f"Stages: {'… · ' * (len(run.stages) > _STAGES_SHOWN)}{' · '.join(stages)}",
         f"Still to come: {', '.join(run.to_come[:_STAGES_SHOWN])}" if run.live and run.to_come else "",
-        summary.finish_time(snapshot, utc, with_zone=True),
+        wording.finish_time(snapshot, utc, with_zone=True),
         f"Elapsed {rough(run.elapsed_s)}{working}, {lost}",
     ]
-    lines = [f"**{markdown(summary.title(run))}**: {summary.verdict(snapshot)[0]} ({when})"]
+    lines = [f"**{markdown(wording.title(run))}**: {wording.health(snapshot)[0]} ({when})"]
     return "\n".join(lines + [f"- {markdown(point)}" for point in points if point]) + "\n"

@@ -1,0 +1,1 @@
+"""The alerts in force, the run's log, and the snapshot that holds them. Pure functions."""

@@ -1,0 +1,238 @@
+"""The alerts in force, each with its cause and the next step."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agenttime_tui.forecast.outlook import Outlook, StageOutlook
+from agenttime_tui.text import counted, listed, rough
+from agenttime_tui.timing.intervals import moment_after
+from agenttime_tui.timing.model import WORKING, Agent, Run, Stage
+from agenttime_tui.timing.stalls import HUNG_REPLY_S, QUICK_TOOLS
+
+NOTE, LOOK, ACT = 0, 1, 2  # severities
+
+RESUME_GRACE_S = 180.0  # a client that waited out a limit was seen to go on 79 s after the reset
+_THROTTLED_S = 150.0  # one reply in a hundred takes 120 s, so three at once are no accident
+_THROTTLED_AGENTS = 3
+_REPEATED_ATTEMPT = 3
+_LONG_STEP_S = 120.0
+
+CAUSES = {
+    "limit": "hit a rate limit",
+    "api": "ran out of API retries",
+    "request": "had a request rejected",
+    "watchdog": "went silent and was restarted by the watchdog",
+    "stop": "was cut off",
+    "": "failed",
+}
+
+
+class Alert(NamedTuple):
+    kind: str
+    severity: int
+    rings: bool
+    since: float
+    message: str
+    advice: str = ""
+    stage: str = ""
+    agent: Agent | None = None
+    resets_at: float | None = None
+    subject: str = ""  # with the kind, tells it from other alerts while its message changes
+
+
+def alerts_of(run: Run, outlook: Outlook) -> tuple[Alert, ...]:
+    """The worst first."""
+    waits = run.wait_titles
+    watched = [agent for agent in run.flight if agent.stage not in waits and agent.activity in WORKING]
+    alerts = [
+        *_client(run),
+        *_limit(run),
+        *_permissions(run),
+        *_silences(run, watched),
+        *_idleness(run),
+        *_loops(watched),
+        *_losses(run),
+        *_outliers(run, outlook),
+    ]
+    return tuple(sorted(alerts, key=lambda alert: -alert.severity))
+
+
+def doing(agent: Agent, now: float) -> str:
+    """What an agent is doing and for how long, or how it ended."""
+    if agent.activity == "done":
+        return "done"
+    if agent.lost:
+        return f"{agent.activity}: {CAUSES[agent.cause]}" if agent.cause else agent.activity
+    what = {
+        "model": "waiting for the model",
+        "tool": f"in {agent.tool}",
+        "retrying": f"retrying the model (attempt {agent.requests})",
+        "permission": f"waiting for you to allow {agent.tool}",
+        "limited": "limited",
+        "interrupted": "interrupted",
+        "waiting": "waiting for you",
+    }[agent.activity]
+    return f"{what} for {rough(now - agent.since)}"
+
+
+def work_at_risk_s(run: Run) -> float:
+    """Agent time that a stop now could throw away: only an agent's result is kept for a resume."""
+    return sum(agent.work_s for agent in run.flight) if run.kind == "workflow" else 0.0
+
+
+def _client(run: Run) -> Iterator[Alert]:
+    if run.client == "gone" and run.kind == "workflow":
+        cut = [agent.name for agent in run.lost if agent.cause == "stop" and not agent.replaced]
+        message = f"Claude Code is no longer running{f', which cut off {listed(cut)}' if cut else ''}."
+        yield Alert("client_gone", ACT, True, run.last_line, message, "Start it again and resume the run.")
+
+
+def _limit(run: Run) -> Iterator[Alert]:
+    if not (limit := run.limit) or run.state == "completed":
+        return
+    held = [agent for agent in run.flight if agent.activity == "limited"]
+    ended = [agent for agent in run.lost if agent.cause == "limit" and agent.end >= limit.at]
+    stage = next((agent.stage for agent in (*held, *ended)), "")
+    reset = limit.resets_at
+    if reset and run.now >= reset + (RESUME_GRACE_S if run.live else 0.0):
+        message = f"The usage limit reset {rough(run.now - reset)} ago and nothing has gone on."
+        yield Alert("needs_resume", ACT, True, reset, message, "Resume the run.", stage, None, reset)
+        return
+    what = "Usage limit" if limit.usage else "Rate limit (HTTP 429)"
+    fate = " and ".join(
+        f"{counted(len(agents), 'agent')} {verb}"
+        for agents, verb in ((held, "held"), (ended, "ended"))
+        if agents
+    )
+    if not reset:
+        when, advice = "The logs give no reset time.", "Resume the run if it does not go on."
+    elif reset > run.now:
+        when = f"It resets in {rough(reset - run.now)}."
+        advice = "" if run.live and not ended else "Resume the run after that."
+    else:
+        when, advice = "It has just reset; work should go on shortly.", ""
+    yield Alert("rate_limit", LOOK, True, limit.at, f"{what}: {fate}. {when}", advice, stage, None, reset)
+
+
+def _permissions(run: Run) -> Iterator[Alert]:
+    for agent in run.flight:
+        if agent.activity == "permission":
+            yield _about(agent, run, "needs_permission", ACT, True, "Answer the prompt in the client.")
+
+
+def _silences(run: Run, watched: list[Agent]) -> Iterator[Alert]:
+    enough = len(watched) >= _THROTTLED_AGENTS
+    long_s = max(_THROTTLED_S, 4 * run.usual_reply_s)
+    unanswered = [a for a in watched if not a.tool and (a.stalled or (enough and run.now - a.since > long_s))]
+    if len(unanswered) == len(watched) > 1:
+        since = max(agent.since for agent in watched)
+        waited = rough(run.now - since)
+        message = (
+            f"Probable throttling: all {len(watched)} agents have waited {waited} or more for the model."
+        )
+        advice = "The client retries by itself; check the API's status if it lasts."
+        yield Alert("rate_limit", LOOK, True, since, message, advice, watched[0].stage, subject="throttling")
+        return
+    for agent in watched:
+        if not agent.stalled:
+            continue
+        rings = True
+        if agent.tool in QUICK_TOOLS:
+            advice = "That tool is quick: look for a permission prompt."
+        elif agent.tool:
+            advice = "Look for a hung command or a permission prompt."
+        else:
+            # The client asks again after 300 s, which often mends it before anyone need be told.
+            rings = run.now - agent.since > HUNG_REPLY_S
+            usual = f"Replies here take about {rough(run.usual_reply_s)}. " if run.usual_reply_s else ""
+            advice = f"{usual}If it lasts, stop the run and resume it."
+        yield _about(agent, run, "stall", ACT if run.state == "stalled" else LOOK, rings, advice)
+
+
+def _idleness(run: Run) -> Iterator[Alert]:
+    idle_s = run.now - run.last_line
+    at_work = any(agent.activity in WORKING for agent in run.flight)
+    if run.kind == "workflow" and run.state == "running" and not at_work and idle_s > run.gap_s:
+        message = f"No agent has been at work for {rough(idle_s)}, and the run has not ended."
+        yield Alert("stall", LOOK, True, run.last_line, message, "Look at the client; it may need a resume.")
+
+
+def _about(agent: Agent, run: Run, kind: str, severity: int, rings: bool, advice: str) -> Alert:
+    message = f"{agent.name} has been {doing(agent, run.now)}."
+    return Alert(kind, severity, rings, agent.since, message, advice, agent.stage, agent, None, agent.id)
+
+
+def _loops(watched: list[Agent]) -> Iterator[Alert]:
+    for agent in watched:
+        if loop := agent.failing:
+            message = f"{agent.name} has failed at {loop.tool} {loop.times} times in a row."
+            advice = "Look at its transcript; it may be going in circles."
+            yield Alert(
+                "retry_loop", LOOK, True, loop.start, message, advice, agent.stage, agent, None, agent.id
+            )
+
+
+def _losses(run: Run) -> Iterator[Alert]:
+    """One alert a stage. A loss that was made good stops being one when the new attempt ends."""
+    retried = {agent.job for agent in run.flight}
+    by_stage: dict[str, list[Agent]] = {}
+    for agent in run.lost:
+        if not agent.replaced or agent.job in retried:
+            by_stage.setdefault(agent.stage, []).append(agent)
+    for stage, agents in by_stage.items():
+        last = max(agents, key=lambda agent: agent.end)
+        final = [agent for agent in agents if not agent.replaced]
+        who = last.name if len(agents) == 1 else f"{len(agents)} agents of {stage} were lost; {last.name}"
+        thrown = rough(sum(agent.work_s for agent in agents))
+        message = f"{who} {CAUSES[last.cause]}, with {thrown} of work thrown away."
+        if not final:
+            advice = "It is being done again."
+        else:
+            advice = "Later stages go on without it." if run.live else "A resume does it again."
+        worrying = bool(final) or last.attempt + 1 >= _REPEATED_ATTEMPT
+        told_already = (
+            not run.live or last.cause == "stop" or (last.cause == "limit" and run.limit is not None)
+        )
+        severity = LOOK if worrying else NOTE
+        rings, subject = worrying and not told_already, f"{stage} {len(agents)}"
+        yield Alert("agent_lost", severity, rings, last.end, message, advice, stage, last, None, subject)
+
+
+def _outliers(run: Run, outlook: Outlook) -> Iterator[Alert]:
+    for stage in run.stages:
+        usual = outlook.stages.get(stage.name)
+        if not usual or not usual.outlier or usual.p90_s is None:
+            continue
+        going = stage.clocks.in_flight > 0
+        holder = critical_agent(stage)
+        verb = "is past" if going else "went past"
+        message = f"{stage.name} {verb} its p90 of {rough(usual.p90_s)}: {_reason(holder, usual, run.now)}."
+        advice = "Open it to see its calls." if going else ""
+        if going and run.now - holder.since > _LONG_STEP_S:
+            advice = f"It has been {doing(holder, run.now)}."
+        since = passed_p90_at(stage, usual)
+        severity, rings = LOOK if going else NOTE, going and usual.far_out
+        yield Alert("outlier", severity, rings, since, message, advice, stage.name, holder, None, stage.name)
+
+
+def passed_p90_at(stage: Stage, usual: StageOutlook) -> float:
+    return moment_after(stage.clocks.work, (usual.p90_s or 0.0) + stage.clocks.redone_s) or stage.clocks.end
+
+
+def critical_agent(stage: Stage) -> Agent:
+    """The one that the stage waits or waited for: the last to end, and of those the longest at work."""
+    return max(stage.agents, key=lambda agent: (agent.in_flight, agent.end, agent.work_s))
+
+
+def _reason(agent: Agent, usual: StageOutlook, now: float) -> str:
+    excess = usual.spent_s - (usual.p50_s or 0.0)
+    open_call = (now - agent.since, agent.tool) if agent.in_flight and agent.tool else (0.0, "")
+    took, tool = max(open_call, agent.longest_call)
+    if tool and took >= excess / 2:
+        return f"{agent.name} spent {rough(took)} in one {tool} call"
+    if not (usual.usual_steps and usual.usual_step_s and agent.steps):
+        return f"{agent.name} holds it up"
+    step_s = agent.work_s / agent.steps
+    if agent.steps / usual.usual_steps >= step_s / usual.usual_step_s:
+        return f"{agent.name} took more steps, {agent.steps} against a usual {usual.usual_steps:.0f}"
+    return f"{agent.name} took slower steps, {rough(step_s)} each against a usual {rough(usual.usual_step_s)}"

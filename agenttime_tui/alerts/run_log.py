@@ -1,0 +1,121 @@
+"""What has happened in a run, as the lines of its log.
+
+They are worked out from the run as it stands, so a watch opened at hour nine, a replay and a
+picture all tell the same story.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from agenttime_tui.alerts.rules import CAUSES, LOOK, NOTE, RESUME_GRACE_S, passed_p90_at
+from agenttime_tui.forecast.outlook import Outlook
+from agenttime_tui.text import counted, rough
+from agenttime_tui.timing.model import Gap, Run
+from agenttime_tui.timing.stalls import reply_patience, tool_patience
+
+_SAME_LIMIT_S = 600.0
+_ASKED_AGAIN_S = 300.0  # the client repeats a request whose reply has been silent this long
+_NOTE_REACH_S = 900.0  # people write down a stop or a resume a little before or after it
+
+Notes = Sequence[tuple[float, str]]
+
+
+class LogEntry(NamedTuple):
+    at: float
+    kind: str  # an alert's kind, or stage, gap, retries, note or end
+    severity: int
+    text: str
+    stage: str = ""
+
+
+def log_of_run(run: Run, outlook: Outlook, notes: Notes) -> list[LogEntry]:
+    """By time."""
+    entries = [*_stages(run, outlook), *_limits(run), *_agents(run)]
+    for gap in run.gaps:
+        if gap.cause == "idle" and run.kind == "session" and not gap.tool:
+            entries.append(LogEntry(gap.start, "gap", NOTE, f"Waited {rough(gap.end - gap.start)} for you"))
+        elif gap.cause == "idle":
+            inside = f", inside one {gap.tool} call" if gap.tool else ""
+            text = f"No agent {'has ' if gap.open else ''}worked for {rough(gap.end - gap.start)}{inside}"
+            entries.append(LogEntry(gap.start, "gap", LOOK, text))
+    for start, end in run.permissions:
+        entries.append(
+            LogEntry(start, "needs_permission", LOOK, f"Waited {rough(end - start)} for a permission")
+        )
+    entries += [LogEntry(at, "note", NOTE, f"run.json: {text}") for at, text in notes if at <= run.now]
+    if not run.live:
+        entries.append(
+            LogEntry(
+                run.end, "end", NOTE, f"The {'run' if run.kind == 'workflow' else 'session'} {run.state}"
+            )
+        )
+    return sorted(entries, key=lambda entry: entry.at)
+
+
+def explanation(gap: Gap, notes: Notes) -> str:
+    """What the user's run.json says happened around a gap."""
+    return "; ".join(text for at, text in notes if gap.start - _NOTE_REACH_S <= at <= gap.end + _NOTE_REACH_S)
+
+
+def _stages(run: Run, outlook: Outlook) -> Iterator[LogEntry]:
+    for stage in run.stages if run.kind == "workflow" else ():
+        for number, visit in enumerate(stage.rounds, 1):
+            if not visit.in_flight and not visit.abandoned and visit.lost < visit.agents:
+                name = f"{stage.name}, round {number}," if number > 1 else stage.name
+                yield LogEntry(
+                    visit.end, "stage", NOTE, f"{name} finished in {rough(visit.working_s)}", stage.name
+                )
+        usual = outlook.stages.get(stage.name)
+        if usual and usual.outlier and usual.p90_s:
+            text = f"{stage.name} passed its p90 ({rough(usual.p90_s)})"
+            yield LogEntry(passed_p90_at(stage, usual), "outlier", LOOK, text, stage.name)
+
+
+def _limits(run: Run) -> Iterator[LogEntry]:
+    """Many agents on one limit are one line."""
+    until = 0.0
+    for limit in run.limits:
+        if limit.at <= until:
+            continue
+        until = limit.resets_at or limit.at + _SAME_LIMIT_S
+        text = "Usage limit" if limit.usage else "Rate limit (HTTP 429)"
+        if not run.limit or run.limit.at > until:
+            idle = zip(run.clocks.work, run.clocks.work[1:], strict=False)
+            pauses = [start - end for (_, end), (start, _) in idle if limit.at <= end <= until]
+            text += f"; work went on after {rough(max(pauses))}" if pauses and max(pauses) >= 1 else ""
+        yield LogEntry(limit.at, "rate_limit", LOOK, text)
+        overdue = until + RESUME_GRACE_S
+        stirred = any(end >= until and start <= overdue for start, end in run.clocks.work)
+        if limit.resets_at and overdue <= run.end and not stirred:
+            yield LogEntry(overdue, "needs_resume", LOOK, "The limit had reset, and nothing had gone on")
+
+
+def _past_patience(usual_s: float) -> float:
+    """A stall that is over has raised the usual wait itself. One that the client broke off still counts."""
+    return min(reply_patience(usual_s), max(_ASKED_AGAIN_S, 4 * usual_s))
+
+
+def _agents(run: Run) -> Iterator[LogEntry]:
+    for agent in run.lost:
+        text = f"{agent.name} {CAUSES[agent.cause]}; {rough(agent.work_s)} of work lost"
+        yield LogEntry(agent.end, "agent_lost", LOOK, text, agent.stage)
+    waits = run.wait_titles
+    for agent, (start, end, what, tool, times) in run.episodes:
+        took = rough(end - start)
+        if agent.stage in waits:
+            continue
+        if what == "loop":
+            yield LogEntry(
+                end, "retry_loop", LOOK, f"{agent.name} failed at {tool} {times} times", agent.stage
+            )
+        elif what == "retries":
+            text = f"{agent.name} needed {counted(times, 'request')} and {took} for one reply"
+            yield LogEntry(start, "retries", NOTE, text, agent.stage)
+        elif what == "model" and end - start > (patience := _past_patience(run.usual_reply_s)):
+            yield LogEntry(
+                start + patience, "stall", LOOK, f"{agent.name} waited {took} for the model", agent.stage
+            )
+        elif what == "tool" and end - start > (patience := tool_patience(tool, 0.0)):
+            yield LogEntry(
+                start + patience, "stall", LOOK, f"{agent.name} was in {tool} for {took}", agent.stage
+            )

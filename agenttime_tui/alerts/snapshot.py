@@ -1,0 +1,27 @@
+"""All that the views show of one run at one moment."""
+
+from typing import NamedTuple
+
+from agenttime_tui.alerts.rules import Alert
+from agenttime_tui.forecast.outlook import Outlook
+from agenttime_tui.timing.model import Run
+
+
+class Snapshot(NamedTuple):
+    run: Run
+    outlook: Outlook
+    alerts: tuple[Alert, ...]
+    skipped: tuple[tuple[str, int], ...] = ()  # what could not be read, by reason
+    notes: tuple[tuple[float, str], ...] = ()  # the history in its run.json
+    resume: str = ""
+    estimate: tuple[float, float, float] | None = None  # saved before launch: low, middle, high
+    warnings: tuple[str, ...] = ()
+    simulated: bool = False
+    by: str = "stage"
+
+    def grouped(self, by_label: Run | None) -> "Snapshot":
+        """With the run grouped by label, if given. History is kept by stage, so no row is compared."""
+        if not by_label:
+            return self
+        run = by_label._replace(plan=self.run.to_come)
+        return self._replace(run=run, outlook=self.outlook._replace(stages={}), by="label")

@@ -1,0 +1,1 @@
+"""Simulated logs, for the demo, the tests and the benchmarks."""

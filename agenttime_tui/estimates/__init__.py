@@ -1,0 +1,1 @@
+"""Estimates of a workflow before its launch, and audits of them afterwards."""

@@ -1,0 +1,1 @@
+"""The Claude Code hook, which gives agents a clock."""

@@ -1,0 +1,51 @@
+"""How the stage of a workflow's agent stands against its history, for the hook."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+
+from agenttime_tui.forecast.forecaster import Forecaster
+from agenttime_tui.forecast.outlook import Outlook
+from agenttime_tui.history.store import Store
+from agenttime_tui.library.library import QUICK_HISTORY, Library
+from agenttime_tui.library.run_reader import RunReader
+from agenttime_tui.logs import find
+from agenttime_tui.logs.find import Roots, Source
+from agenttime_tui.project.settings import config_path, data_folder, read_settings
+from agenttime_tui.text import counted, rough
+from agenttime_tui.timing.model import NO_STAGE, Run
+from agenttime_tui.timing.run_summary import summary_of
+
+
+def stage_standing(transcript: str, agent: str, now: float) -> Iterator[str]:
+    """Reads this one run, and takes history as the store has it. Empty outside a workflow."""
+    runs = find.runs_in(transcript.removesuffix(".jsonl"))
+    if not (source := next((source for source in runs if _has_agent(source, agent)), None)):
+        return
+    with closing(Store(data_folder())) as store:
+        library = Library(Roots((), ()), store, read_settings(config_path()))
+        reader = RunReader(source, library.rules, store)
+        reader.read(now)
+        if not (run := reader.snapshot(now)):
+            return
+        past = library.past(library.summaries("workflow", QUICK_HISTORY))
+        outlook = Forecaster(past, library.rules.wait_stages).outlook(summary_of(run))
+        yield from _words(run, outlook, agent)
+        reader.save(now)  # last, as it may have to wait for a lock
+
+
+def _words(run: Run, outlook: Outlook, agent: str) -> list[str]:
+    stage = next((stage for stage in run.stages if any(own.id == agent for own in stage.agents)), None)
+    if not stage or stage.waits or stage.name == NO_STAGE:
+        return []
+    usual = outlook.stages.get(stage.name)
+    spent = f'Stage "{stage.name}" has worked {rough(usual.spent_s if usual else stage.clocks.working_s)}'
+    if not usual or usual.p50_s is None:
+        return [f"{spent}; it has no history yet."]
+    p90 = f", p90 {rough(usual.p90_s)}" if usual.p90_s is not None else ""
+    history = f"p50 {rough(usual.p50_s)}{p90} in {counted(len(usual.past), 'similar run')}"
+    return [f"{spent}{', past its p90' * usual.outlier} ({history})."]
+
+
+def _has_agent(source: Source, agent: str) -> bool:
+    return os.path.isfile(os.path.join(source.origins[0].folder, f"agent-{agent}.jsonl"))

@@ -1,0 +1,1 @@
+"""The logs and the store as one: every command's way to runs and history."""

@@ -1,0 +1,107 @@
+"""What `doctor` finds. It names no project, workflow or label, so it can go into a bug report."""
+
+import os
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Iterator
+
+from agenttime_tui.history.database import FORMAT
+from agenttime_tui.library.library import Library
+from agenttime_tui.logs import find
+from agenttime_tui.logs.clients import clients
+from agenttime_tui.logs.file_events import FileEvents
+from agenttime_tui.text import counted
+
+_FILES_NAMED = 10
+_EVENT_TRIES, _EVENT_WAIT_S = 20, 0.1
+
+Finding = tuple[str, str]  # what was checked, and what came of it
+
+
+def findings(library: Library) -> Iterator[Finding]:
+    for name, homes, inner in (
+        ("Claude Code", library.where.claude, "projects"),
+        ("Codex", library.where.codex, "sessions"),
+    ):
+        for folder in (os.path.join(home, inner) for home in homes):
+            yield f"{name} logs", f"{folder}: {_folder_state(folder)}"
+    shut = [
+        folder for folder in find.project_folders(library.where) if _folder_state(folder) == "not readable"
+    ]
+    if shut:
+        yield "skipped", f"{counted(len(shut), 'project folder')} that cannot be read"
+    library.store.check()
+    for kind in ("workflow", "session"):
+        yield from _history(library, kind)
+    alive = Counter(client.alive() for client in clients(library.where))
+    yield (
+        "clients",
+        f"{alive[True]} running, {alive[False]} dead, {alive[None]} that cannot be checked from here",
+    )
+    store = library.store
+    size = sum(os.path.getsize(path) for path in (store.path, f"{store.path}-wal") if os.path.isfile(path))
+    yield "store", f"{store.path}: format {FORMAT}, {size / 1e6:.1f} MB, {len(store.forgotten())} forgotten"
+    yield from (("store", notice) for notice in store.notices())
+    for name in sorted(find.names(os.path.dirname(store.path))):
+        if ".damaged-" in name and name[-1].isdigit():
+            yield "store", f"{name} was damaged and set aside; delete it once you have no need of it"
+    yield "file events", _file_events()
+
+
+def _folder_state(folder: str) -> str:
+    try:
+        os.scandir(folder).close()
+    except PermissionError:
+        return "not readable"
+    except OSError:
+        return "not there"
+    return "found"
+
+
+def _history(library: Library, kind: str) -> Iterator[Finding]:
+    library.catch_up(kind)
+    on_disk = {source.id for source in find.all_sources(library.where, kind)}
+    heads = library.store.heads(kind)
+    live = sum(head.live for head in heads.values())
+    yield (
+        f"{kind}s",
+        f"{len(on_disk)} in the logs, {live} live, {len(heads.keys() - on_disk)} more only in history",
+    )
+    versions: set[str] = set()
+    skipped = []
+    for run_id in heads:
+        reader = library.stored(run_id, kind)
+        versions.update(state.version for state in reader.engine.states.values() if state.version)
+        for name, reasons in reader.skipped_by_file.items():
+            # A script's name holds the workflow's.
+            shown = "its script" if name.endswith(".js") else name
+            skipped.append(
+                f"{run_id}, {shown}: {', '.join(f'{times} {why}' for why, times in reasons.items())}"
+            )
+    if versions:
+        ordered = sorted(versions, key=lambda version: [part.zfill(6) for part in version.split(".")])
+        yield (
+            f"{kind} clients",
+            ", ".join(ordered if len(ordered) < 9 else [*ordered[:3], "…", *ordered[-4:]]),
+        )
+    yield from (("skipped", line) for line in skipped[:_FILES_NAMED])
+    if len(skipped) > _FILES_NAMED:
+        yield "skipped", f"lines in {counted(len(skipped) - _FILES_NAMED, 'more file')}"
+
+
+def _file_events() -> str:
+    """Tried in a temporary folder, since the logs' own is never written to."""
+    woken = threading.Event()
+    events = FileEvents(woken.set)
+    with tempfile.TemporaryDirectory() as folder:
+        events.watch([folder])
+        for _ in range(_EVENT_TRIES):
+            with open(os.path.join(folder, "probe"), "ab") as probe:
+                probe.write(b".")
+            if woken.wait(_EVENT_WAIT_S) or events.failed:
+                break
+        events.stop()
+    if woken.is_set():
+        return "work in the temporary folder; a network drive may still send none"
+    return "do not work; the watch looks every second instead"

@@ -1,0 +1,120 @@
+"""Notices new and resumed runs and sessions, at a cost that does not grow with the old ones."""
+
+import os
+from collections import deque
+from collections.abc import Collection
+
+from agenttime_tui.logs import find
+from agenttime_tui.logs.find import Roots, Source
+
+_RECENT = 12  # the latest sessions, looked at every time
+_OLDER_PER_LOOK = 10  # the others take turns
+
+
+class Discovery:
+    def __init__(self, where: Roots) -> None:
+        self._where = where
+        self._folders: dict[str, tuple[int, set[str]]] = {}  # stamp and names, of projects and Codex's days
+        self._stamps: dict[str, int] = {}
+        self._listed: dict[str, tuple[int, list[Source]]] = {}  # by session: its folders' stamp, its sources
+        self._recent: dict[str, None] = {}
+        self._older: deque[str] = deque()
+        self._days: list[str] = []
+        self._looks = 0
+
+    def latest_runs(self) -> list[Source]:
+        """A quick guess at the live runs, for a first frame: those of the sessions that last launched one."""
+        projects = find.project_folders(self._where)
+        sessions = [session for project in projects for session in find.session_paths(project, True)]
+        latest = sorted(sessions, key=find.launched_at, reverse=True)[:_RECENT]
+        runs = [run for session in latest for run in find.runs_in(session)]
+        return find.merged(sorted(runs, key=self._touched, reverse=True))
+
+    def first_look(self) -> list[Source]:
+        """Every run, those that may be live first, and then every session."""
+        self._older.extend(path for folder in self._bases() for path in self._new_in(folder))
+        dated = [(self._touched(source), source) for path in self._older for source in self._changed(path)]
+        dated.sort(key=lambda pair: pair[0], reverse=True)
+        for _, source in reversed(
+            [pair for pair in dated if pair[1].kind == "session"][:_RECENT] or dated[:_RECENT]
+        ):
+            self._mark_recent(find.session_of(source))
+        return find.merged(source for _, source in sorted(dated, key=lambda pair: pair[1].kind != "workflow"))
+
+    def look(self, open_sessions: Collection[str]) -> list[Source]:
+        """What may have changed since the last look. `open_sessions` are the ids that clients have open."""
+        paths = [path for folder in self._bases() for path in self._new_in(folder)]
+        self._older.extend(set(paths).difference(self._older) if paths else ())
+        for path in paths:
+            self._mark_recent(path)
+        paths += self._recent
+        for folder, (_, names) in self._folders.items() if open_sessions else ():
+            paths += [
+                os.path.join(folder, name)
+                for name in open_sessions
+                if name in names or f"{name}.jsonl" in names
+            ]
+        for _ in range(min(_OLDER_PER_LOOK, len(self._older))):
+            paths.append(self._older[0])
+            self._older.rotate(-1)
+        changed = [source for path in dict.fromkeys(paths) for source in self._changed(path)]
+        for source in changed:
+            self._mark_recent(find.session_of(source))
+            self._listed.pop(find.session_of(source), None)  # a folder's time is too coarse to trust just now
+        return find.merged(changed)
+
+    def _bases(self) -> list[str]:
+        if not self._looks % 10:
+            self._days = find.rollout_folders(self._where)
+        # Codex starts a rollout only in today's folder; the last of all is its archive.
+        days = self._days if not self._looks else self._days[-3:]
+        self._looks += 1
+        return find.project_folders(self._where) + days
+
+    def _new_in(self, folder: str) -> list[str]:
+        stamp, (before, known) = find.stamp(folder), self._folders.get(folder, (0, set()))
+        if stamp == before:
+            return []
+        names = set(find.names(folder))
+        self._folders[folder] = stamp, names
+        return list({os.path.join(folder, name.removesuffix(".jsonl")) for name in names - known})
+
+    def _mark_recent(self, path: str) -> None:
+        self._recent.pop(path, None)
+        self._recent[path] = None
+        if len(self._recent) > _RECENT:
+            del self._recent[next(iter(self._recent))]
+
+    def _sources(self, path: str) -> list[Source]:
+        """A session and its runs. They are listed again only when their folders have changed."""
+        stamp, listed = find.runs_stamp(path), self._listed.get(path)
+        if not listed or listed[0] != stamp:
+            if os.path.basename(path).startswith("rollout-"):
+                sources = [find.rollout_at(f"{path}.jsonl")]
+            else:
+                sources = [find.session_at(path), *(find.runs_in(path) if stamp else ())]
+            listed = self._listed[path] = stamp, sources
+        return listed[1]
+
+    def _changed(self, path: str) -> list[Source]:
+        changed = []
+        for source in self._sources(path):
+            place = source.origins[0].folder
+            stamp = find.stamp(place)
+            if source.kind == "workflow":  # a resume always adds to the journal; a record may be all there is
+                stamp += find.stamp(f"{place}{os.sep}journal.jsonl") + 1
+            if stamp != self._stamps.get(place, 0):
+                self._stamps[place] = stamp
+                changed.append(source)
+        return changed
+
+    def _touched(self, source: Source) -> tuple[bool, float]:
+        place = source.origins[0].folder
+        record = os.path.join(find.session_of(source), "workflows", f"{source.id}.json")
+        try:
+            touched = os.stat(
+                os.path.join(place, "journal.jsonl") if source.kind == "workflow" else place
+            ).st_mtime
+        except OSError:
+            return False, 0.0
+        return source.kind == "workflow" and not os.path.exists(record), touched

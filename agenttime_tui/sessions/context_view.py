@@ -1,0 +1,154 @@
+"""The block that an agent estimates from: this project's figures, then the form of the answer."""
+
+from collections.abc import Callable
+
+from agenttime_tui.sessions.basis import Basis, Bias
+from agenttime_tui.sessions.habits import MIN_BUDGET, Habits, Spread, token_budget
+from agenttime_tui.sessions.model import Task
+from agenttime_tui.sessions.sessions_view import SIMULATED, figure, habits_object
+from agenttime_tui.sessions.steps import PUBLISHED
+from agenttime_tui.text import counted, rough
+from agenttime_tui.timing.model import project_name
+from agenttime_tui.views.formats import iso, written
+from agenttime_tui.views.tables import Result, Table
+
+_STALE_S = 5 * 3600.0  # the shortest window of a usage limit
+_PRESENT_S = 3600.0  # a task whose log has been silent for longer is not the one in hand
+_UTC = "%F %H:%M:%S UTC"
+
+REQUEST = (
+    "Steps: read <n> + edit <n> + run <n> + verify <n> = <n> tool calls",
+    "Inputs: cost a step p50 <seconds> s, p90 <seconds> s",
+    "Steps at p50: <n> × <seconds> s = <minutes> min",
+    "Steps at p90: <n> × <seconds> s = <minutes> min",
+    "Retries: <n> × <calls a loop> calls × <seconds> s = <minutes> min",
+    "Fixed costs: <each by name, with its minutes; or: none measured>",
+    "Human waits: permission <time or unknown>, turn gap <time or unknown>, review <time or unknown>",
+    "Machine p50: <minutes> min",
+    "Machine p90: <minutes> min",
+    "Elapsed to done: <time, or unknown>",
+    "Missing inputs: <what you would need to know>",
+    "Main factor: <the one that matters most>",
+)
+
+
+def length(seconds: float) -> str:
+    """In one unit, to do arithmetic with."""
+    if seconds < 60:
+        return f"{figure(seconds)} s"
+    return f"{figure(seconds / 60)} min" if seconds < 7200 else f"{round(seconds / 3600, 2):,g} h"
+
+
+def bias_words(bias: Bias) -> str:
+    return f"{bias.ratio:.2f}, the median of actual ÷ said over {counted(bias.tasks, 'task')}"
+
+
+def _limit_state(basis: Basis) -> str:
+    quota = basis.quota
+    if not quota or basis.now > (quota.resets_at or quota.at + _STALE_S):
+        return "unknown"
+    return "reached" if quota.percent >= 100 else "open"
+
+
+def limit_words(basis: Basis) -> str:
+    quota, state = basis.quota, _limit_state(basis)
+    if not quota or state == "unknown":
+        return "none in force in the logs; the share used is unknown"
+    reset = f"resets {written(quota.resets_at, _UTC)}" if quota.resets_at else "reset unknown"
+    used = "reached" if state == "reached" else f"{quota.percent}% used"
+    return f"{used} {rough(basis.now - quota.at)} ago, {reset}"
+
+
+def _shares(usual: Spread | None, shown: Callable[[float], str] = figure, high: str = "p90") -> str:
+    return f"p50 {shown(usual.p50)}, {high} {shown(getattr(usual, high))}" if usual else "unknown"
+
+
+def _published(*names: str) -> str:
+    return f"unknown ({'; '.join(f'{length(PUBLISHED[n].value)}, {PUBLISHED[n].source}' for n in names)})"
+
+
+def _wait(usual: Spread | None, name: str) -> str:
+    return f"p50 {length(usual.p50)} over {counted(usual.samples, 'wait')}" if usual else _published(name)
+
+
+def _steps(habits: Habits) -> str:
+    if not habits.steps:
+        return "unknown"
+    retries = _shares(habits.retries, high="p75")
+    return f"{_shares(habits.steps)}; retries {retries} ({counted(habits.steps.samples, 'task')})"
+
+
+def _task_in_hand(basis: Basis) -> Task | None:
+    task = basis.session.tasks[-1] if basis.session and basis.session.tasks else None
+    return task if task and task.open and basis.now - task.end < _PRESENT_S else None
+
+
+def _inputs(basis: Basis) -> list[tuple[str, str]]:
+    overall, session, task = basis.overall, basis.session, _task_in_hand(basis)
+    setup = (session.harness, session.model, session.effort) if session else ("", "", "")
+    began = task and f"{written(task.start, _UTC)}, {rough(basis.now - task.start)} ago"
+    cost = _shares(overall.step_s, length) if overall.step_s else _published("step_s", "step_p90_s")
+    typed = {name: habits for name, habits in basis.by_type.items() if habits.steps}
+    if basis.type:
+        typed = {basis.type: basis.by_type.get(basis.type) or overall._replace(steps=None)}
+    fixed = [
+        f"{c.tool} {_shares(c.seconds, length)}, in {counted(c.tasks, 'task')}" for c in overall.fixed[:5]
+    ]
+    loop, after, tokens = overall.loop_steps, overall.retry_after_s, basis.typical.tokens
+    measured = tokens and tokens.p99 >= MIN_BUDGET
+    budget = "p99 of a task" if measured else "the floor" if tokens else "the floor; the p99 is unknown"
+    return [
+        ("Now", written(basis.now, _UTC)),
+        ("Task began", began or "unknown"),
+        ("Harness, model, effort", ", ".join(part or "unknown" for part in setup)),
+        (
+            "History",
+            f"{counted(overall.tasks, 'task')} ({basis.rests_on}); {overall.compacted} compacted left out",
+        ),
+        ("Cost a step", cost),
+        *((f"Steps, {name} tasks", _steps(habits)) for name, habits in (typed | {"all": overall}).items()),
+        ("One retry loop", f"p50 {figure(loop.p50)} calls" if loop else "unknown"),
+        (
+            "Fixed costs (calls over a minute)",
+            "; ".join(fixed) or ("none measured" if overall.steps else "unknown"),
+        ),
+        ("Token budget", f"{token_budget(basis.typical):,} ({budget})"),
+        ("Rate limit", limit_words(basis)),
+        (
+            "429s",
+            f"{overall.throttles:.2f} a task, p90 wait {length(after.p90)}" if after else "none measured",
+        ),
+        ("Bias", bias_words(basis.bias) if basis.bias else "unknown"),
+        ("Permission wait", _wait(overall.permission_s, "permission_s")),
+        ("Turn gap", _wait(overall.turn_gap_s, "turn_gap_s")),
+        ("Review wait", _published("review_s")),
+    ]
+
+
+def context_result(basis: Basis) -> Result:
+    inputs, session, task = _inputs(basis), basis.session, _task_in_hand(basis)
+    title = f"Inputs for an estimate in {project_name(basis.project)}{SIMULATED * basis.simulated}"
+    ask = "Estimate by arithmetic, in these lines. Do not answer with one round duration."
+    quota = basis.quota if _limit_state(basis) != "unknown" else None
+    document = {
+        "now": iso(basis.now),
+        "task": task and task.id,
+        "task_start": iso(task.start) if task else None,
+        "project": basis.project,
+        **{name: getattr(session, name, "") or None for name in ("harness", "model", "effort")},
+        "rests_on": basis.rests_on,
+        "overall": habits_object(basis.overall),
+        "by_type": {name: habits_object(habits) for name, habits in basis.by_type.items()},
+        "token_budget": token_budget(basis.typical),
+        "rate_limit": {
+            "state": _limit_state(basis),
+            "used_percent": quota and quota.percent,
+            "resets_at": iso(quota.resets_at) if quota else None,
+        },
+        "bias": basis.bias and basis.bias._asdict(),
+        "published": {name: constant._asdict() for name, constant in PUBLISHED.items()},
+        "request": [ask, *REQUEST],
+        "simulated": basis.simulated,
+    }
+    tables = [Table(title, notes=[f"{name}: {value}" for name, value in inputs]), Table(ask, notes=REQUEST)]
+    return Result(tables, document, [{"input": name, "value": value} for name, value in inputs])

@@ -1,0 +1,84 @@
+"""Takes what the hook recorded and a Collector wrote into the store, each line once."""
+
+import os
+from collections.abc import Iterator
+
+from agenttime_tui.history.store import Store
+from agenttime_tui.hook.files import HookFiles, hooks_folder
+from agenttime_tui.logs import find
+from agenttime_tui.logs.tail import Cursor, batches
+from agenttime_tui.logs.values import key_of
+from agenttime_tui.sessions.model import Measures
+from agenttime_tui.text import clean
+
+MAX_ENTRIES = 20_000  # of each kind in a session
+_TOPIC, _CURSORS = "measures", "measure files"
+
+
+def measures_of(store: Store, session: str) -> Measures:
+    kept = store.note(_TOPIC, session)
+    return Measures(*kept) if kept else Measures.none()
+
+
+def catch_up_measures(store: Store, telemetry: str, stale_topic: str) -> list[str]:
+    """Returns what the user should know. A session with news loses its note under `stale_topic`."""
+    notices: list[str] = []
+    known, forgotten = store.note(_CURSORS) or {}, store.forgotten()
+    cursors, changed = {}, dict[str, Measures]()
+    for path, session in _files(store, telemetry, forgotten, notices):
+        if not (file := find.log_file(path, "", "")):
+            continue
+        name = str(key_of(path))
+        cursor = Cursor.unpack(known[name]) if name in known else Cursor()
+        try:
+            if cursor.stamp != file.stamp:
+                _read(file, session, cursor, store, changed)
+        except OSError as error:
+            notices.append(f"{clean(path, 500)}: {error.strerror}")
+        cursors[name] = cursor.pack()
+        if cursor.skipped and not session:
+            skipped = sum(cursor.skipped.values())
+            notices.append(f"{clean(path, 500)}: skipped {skipped:,} of its lines, which are not OTLP JSON")
+    if news := {session: found for session, found in changed.items() if session and session not in forgotten}:
+        store.set_notes(_TOPIC, news)
+        store.set_notes(stale_topic, dict.fromkeys(news))
+    if changed or {k: v[:2] for k, v in cursors.items()} != {k: v[:2] for k, v in known.items()}:
+        store.set_notes(_CURSORS, {"": cursors})
+    return notices
+
+
+def _read(
+    file: find.LogFile, session: str, cursor: Cursor, store: Store, changed: dict[str, Measures]
+) -> None:
+    from agenttime_tui.logs.telemetry import hook_readings, otlp_readings
+
+    for lines in batches(file.path, cursor, file.size):
+        readings = hook_readings(session, lines, cursor) if session else otlp_readings(lines, cursor)
+        for owner, field, key, value in readings:
+            if owner not in changed:
+                changed[owner] = measures_of(store, owner)
+            entries = getattr(changed[owner], field)
+            vaguer = field == "waits" and key in entries and not value[0]
+            if len(entries) < MAX_ENTRIES and not vaguer:
+                entries[key] = value
+    cursor.stamp = file.stamp
+
+
+def _files(
+    store: Store, telemetry: str, forgotten: set[str], notices: list[str]
+) -> Iterator[tuple[str, str]]:
+    """Each path, with the session of a hook's file. Telemetry is the more exact, so it comes last."""
+    data = os.path.dirname(store.path)
+    for session in find.names(hooks_folder(data)):
+        if session in forgotten:
+            HookFiles(data, session).remove()
+        else:
+            yield HookFiles(data, session).records, session
+    path = os.path.abspath(os.path.expanduser(telemetry)) if telemetry else ""
+    if os.path.isdir(path):
+        names = sorted(name for name in find.names(path) if name.endswith((".json", ".jsonl")))
+        yield from ((os.path.join(path, name), "") for name in names)
+    elif os.path.isfile(path):
+        yield path, ""
+    elif path:
+        notices.append(f"{clean(path, 500)}: no such telemetry file or folder")

@@ -1,0 +1,169 @@
+"""A run in a few words: is it healthy, if not why, and when will it end."""
+
+from agenttime_tui.alerts.rules import ACT, LOOK, Alert, doing
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.text import counted, listed, rough, span
+from agenttime_tui.timing.model import Run, Stage, project_name
+from agenttime_tui.views.formats import clock, zone
+from agenttime_tui.views.lines import Piece
+
+STATES: dict[str, Piece] = {
+    "running": ("● running", "good"),
+    "waiting": ("◆ waiting for you", "accent"),
+    "limited": ("‖ limited", "warn"),
+    "stalled": ("▲ stalled", "bad"),
+    "stopped": ("■ stopped", "warn"),
+    "completed": ("✓ completed", "good"),
+    "failed": ("✗ failed", "bad"),
+}
+_IN_BRIEF = {
+    "outlier": "past p90",
+    "stall": "stall",
+    "retry_loop": "retry loop",
+    "agent_lost": "agent lost",
+    "needs_resume": "needs a resume",
+    "needs_permission": "needs a permission",
+    "client_gone": "client gone",
+}
+
+
+def title(run: Run) -> str:
+    return " › ".join(filter(None, [project_name(run.project), run.name]))
+
+
+def worst(snapshot: Snapshot) -> Alert | None:
+    """The alert that most needs the user, if any does."""
+    return snapshot.alerts[0] if snapshot.alerts and snapshot.alerts[0].severity >= LOOK else None
+
+
+def health(snapshot: Snapshot) -> Piece:
+    run, alert = snapshot.run, worst(snapshot)
+    if run.live and alert and alert.severity == ACT and run.state != "stalled":
+        return "▲ needs you", "bad"
+    if run.state == "running":
+        return ("▲ needs a look", "warn") if alert else ("● healthy", "good")
+    if run.state == "completed" and alert:
+        return "▲ completed with losses", "warn"
+    return STATES[run.state]
+
+
+def with_reset_time(alert: Alert, now: float, utc: bool) -> str:
+    """An alert's message knows no time zone. One that counts down to a reset ends in the countdown."""
+    if alert.resets_at and alert.resets_at > now:
+        return f"{alert.message.removesuffix('.')}, at {clock(alert.resets_at, now, utc)}."
+    return alert.message
+
+
+def headline(snapshot: Snapshot) -> str:
+    """How the run stands, apart from its alerts."""
+    run = snapshot.run
+    if not run.live:
+        return _ending(run)
+    if len(run.flight) == 1:
+        return f"{run.flight[0].name} has been {doing(run.flight[0], run.now)}."
+    if run.flight:
+        stages = listed(list(dict.fromkeys(agent.stage for agent in run.flight)))
+        quiet = span(run.now - run.last_line)
+        return f"{len(run.flight)} agents are on {stages}; the last line came {quiet} ago."
+    return f"No agent is in flight; the last ended {span(run.now - run.last_line)} ago."
+
+
+def _ending(run: Run) -> str:
+    unrun = f" {listed(list(run.to_come))} never ran." if run.to_come else ""
+    if run.kind == "session":
+        return "The session is over."
+    if run.state == "failed" and run.record and run.record.status == "completed":
+        return f"The client's record says completed, but a limit or API errors took agents.{unrun}"
+    if run.state == "failed":
+        return f"The workflow's script threw an error.{unrun}"
+    if run.state == "completed":
+        return f"Completed with {counted(run.clocks.agents, 'agent')}.{unrun}"
+    how = {"record": "The run was stopped.", "client": "The client ended before the run did."}
+    return how.get(run.ended_by, "The run fell silent with no record, so it counts as stopped.") + unrun
+
+
+def finish_time(snapshot: Snapshot, utc: bool, with_zone: bool = False) -> str:
+    run, finish = snapshot.run, snapshot.outlook.finish
+    named = f" {zone(finish.p50_at if finish else run.end, utc)}" if with_zone else ""
+    if not run.live:
+        return f"Ended {clock(run.end, run.now, utc)}{named}"
+    if not finish:
+        return f"No finish time: {snapshot.outlook.unknown}" if snapshot.outlook.unknown else ""
+    latest = f", by {clock(finish.p90_at, run.now, utc)} at p90" if finish.p90_at else ""
+    proviso = (
+        f", if {stage.name} ends now"
+        if (stage := current_stage(run)).waits and stage.clocks.in_flight
+        else ""
+    )
+    return f"Finish about {clock(finish.p50_at, run.now, utc)}{named}{latest}{proviso}"
+
+
+def finish_basis(snapshot: Snapshot) -> list[str]:
+    """What the finish time rests on, the most telling first."""
+    outlook, parts = snapshot.outlook, []
+    if outlook.finish:
+        parts.append(
+            f"{rough(round(outlook.finish.p50_left_s / 60) * 60 or outlook.finish.p50_left_s)} of work left"
+        )
+    if outlook.similar:
+        few = ", too few for a p90" if len(outlook.similar) < 3 else ""
+        basis = "from" if outlook.finish else "compared with"
+        parts.append(f"{basis} {counted(len(outlook.similar), 'similar run')}{few}")
+    if snapshot.estimate:
+        low, middle, high = snapshot.estimate
+        stages = (stage.clocks for stage in snapshot.run.stages if not stage.waits)
+        worked = sum(clocks.working_s - clocks.redone_s for clocks in stages)  # as an estimate counts it
+        standing = "past its range" if worked > high else f"{worked / middle:.0%} used" if middle else ""
+        bounds = f" ({rough(low)} to {rough(high)})" if low < high else ""
+        parts.append(f"estimate {rough(middle)}{bounds}, {standing}")
+    return [*parts, *filter(None, [outlook.widened, outlook.track_record])]
+
+
+def skipped_note(snapshot: Snapshot) -> str:
+    total = sum(times for _, times in snapshot.skipped)
+    reasons = ", ".join(f"{times} {reason}" for reason, times in snapshot.skipped)
+    return (
+        f"Skipped {counted(total, 'line')} or file{'' if total == 1 else 's'} ({reasons}); the rest counts."
+        if total
+        else ""
+    )
+
+
+def current_stage(run: Run) -> Stage:
+    """The latest stage in flight, wait stages last; else the last to end."""
+    return max(
+        run.stages,
+        key=lambda s: (
+            s.clocks.in_flight > 0,
+            not s.waits,
+            s.rounds[-1].start if s.clocks.in_flight else s.clocks.end,
+        ),
+    )
+
+
+def against_history(snapshot: Snapshot, stage: Stage) -> str:
+    usual = snapshot.outlook.stages.get(stage.name)
+    bounds = [("p50", usual.p50_s), ("p90", usual.p90_s)] if usual else []
+    known = ", ".join(f"{name} {rough(value)}" for name, value in bounds if value is not None)
+    spent = rough(usual.spent_s if usual else stage.clocks.working_s)
+    return f"{stage.name} {spent} ({known})" if known else f"{stage.name} {spent}"
+
+
+def in_brief(alert: Alert, now: float) -> str:
+    if alert.kind != "rate_limit":
+        return _IN_BRIEF[alert.kind]
+    if alert.resets_at and alert.resets_at > now:
+        return f"limit resets in {rough(alert.resets_at - now)}"
+    return "probable throttling" if alert.subject else "rate limit"
+
+
+def status_line(snapshot: Snapshot) -> str:
+    run, alert, finish = snapshot.run, worst(snapshot), snapshot.outlook.finish
+    parts = [f"{health(snapshot)[0][0]} {run.name}: {against_history(snapshot, current_stage(run))}"]
+    if finish:
+        parts.append(f"ends ~{clock(finish.p50_at, run.now)}{' + the wait' * current_stage(run).waits}")
+    if alert:
+        parts.append(in_brief(alert, run.now))
+    elif run.state != "running":
+        parts.append(STATES[run.state][0][2:])
+    return " · ".join(parts)

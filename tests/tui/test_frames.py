@@ -1,0 +1,81 @@
+"""Each screen at three sizes, cell for cell, with its styles.
+
+After a change that is meant, run `AGENTTIME_FRAMES=write pytest tests -k frame` and read the diff.
+"""
+
+import os
+import string
+import time
+from pathlib import Path
+
+import pytest
+from rich.cells import cell_len
+from runs import DAY, LONG_AGO, MINUTE, PLAN, open_library, write_history
+from screens import terminal
+
+from agenttime_tui.demo.logs import RunLog
+
+FRAMES = Path(__file__).resolve().parents[2] / "fixtures/frames"
+NOW = LONG_AGO + 8 * DAY
+SIZES = [(40, 12), (80, 24), (200, 60)]
+KEYS = {
+    "run": [],
+    "stage": ["up", "enter"],
+    "agent": ["enter", "enter"],
+    "log": ["a"],
+    "compare": ["v"],
+    "runs": ["tab"],
+    "help": ["question_mark"],
+}
+
+
+@pytest.fixture(autouse=True)
+def in_utc(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "UTC")
+        time.tzset()
+        yield
+    time.tzset()
+
+
+def write_night(config):
+    """Six past runs, and a live one that met a limit, lost an attempt and has Verify past its p90."""
+    write_history(config)
+    log, start = RunLog(config, "wf_live", "night-shift", PLAN), NOW - 80 * MINUTE
+    log.agent("build:B1", "Build", start, "b1").work(5 * MINUTE).interrupt(1)
+    log.agent("build:B2", "Build", start + 1).work(10 * MINUTE).done()
+    again = log.agent("build:B1", "Build", start + 302, "b1").work(10 * MINUTE)
+    again.limit(again.at + 19 * MINUTE).request(20 * MINUTE).work(15 * MINUTE - 302).done()
+    log.agent("verify:V1", "Verify", start + 50 * MINUTE).work(5 * MINUTE).done()
+    log.agent("verify:V2", "Verify", start + 50 * MINUTE + 1).work(28 * MINUTE).call("Bash", 1)
+    log.write()
+
+
+def styled(app):
+    """The text, then a letter for each cell's style, then what the letters stand for."""
+    strips, letters = app.screen._compositor.render_strips(), {}
+
+    def letter(style):
+        colours = (colour.name if colour else "none" for colour in (style.color, style.bgcolor))
+        name = " on ".join(colours) + (" bold" if style.bold else "")
+        return letters.setdefault(name, string.ascii_letters[len(letters)])
+
+    styles = ["".join(letter(part.style) * cell_len(part.text) for part in strip) for strip in strips]
+    legend = [f"{sign} {name}" for name, sign in letters.items()]
+    return "\n".join([*(strip.text.rstrip() for strip in strips), "", *styles, "", *legend, ""])
+
+
+@pytest.mark.parametrize("size", SIZES, ids=lambda size: "{}x{}".format(*size))
+@pytest.mark.parametrize("name", KEYS)
+async def test_a_screen_draws_its_expected_frame(user, name, size):
+    write_night(user.claude)
+    path = FRAMES / "{}-{}x{}.txt".format(name, *size)
+    library = open_library(lambda: NOW)
+    library.catch_up()
+    async with terminal(size, library=library) as screen:
+        await screen.until(lambda: screen.app.frame.snapshot.outlook.track_record)
+        await screen.press(*KEYS[name])
+        if os.environ.get("AGENTTIME_FRAMES") == "write":
+            await screen.pilot.pause(0.5)
+            path.write_text(styled(screen.app), "utf-8")
+        await screen.until(lambda: styled(screen.app) == path.read_text("utf-8"))
