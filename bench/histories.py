@@ -165,7 +165,7 @@ def summary(visits: list[Round], start: float, plan: tuple[str, ...]) -> RunSumm
         id=f"wf_{start:.0f}", kind="workflow", name="build-queue", project="shop", model="model", effort="",
         state="completed", start=start, end=start + working_s, working_s=working_s,
         agent_s=sum(visit.agent_s for visit in visits), limit_s=0.0, tokens=0,
-        agents=sum(visit.agents for visit in visits), lost=0, recorded=False, whole=True, plan=plan,
+        agents=sum(visit.agents for visit in visits), lost=0, recorded=False, whole=True, titles=plan,
         stages=tuple(stages.items()), rounds=tuple(visits), stops=(),
     )  # fmt: skip
 
@@ -178,7 +178,7 @@ def history(shapes: list[Shape], random: Random, runs: int) -> list[RunSummary]:
             whole = simulate(random.choice(shapes), random, len(past) * 30 * DAY_S).summary
             part = summary_at(whole, whole.working_s * random.random())
             cut = tuple(v._replace(state="cut") if v.state == "open" else v for v in part.rounds)
-            past.append(summary(list(cut), part.start, part.plan)._replace(state="stopped", whole=False))
+            past.append(summary(list(cut), part.start, part.titles)._replace(state="stopped", whole=False))
         past.append(simulate(random.choice(shapes), random, len(past) * 30 * DAY_S).summary)
     return past
 

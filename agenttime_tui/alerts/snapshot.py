@@ -23,5 +23,5 @@ class Snapshot(NamedTuple):
         """With the run grouped by label, if given. History is kept by stage, so no row is compared."""
         if not by_label:
             return self
-        run = by_label._replace(plan=self.run.to_come)
+        run = by_label._replace(titles=self.run.to_come)
         return self._replace(run=run, outlook=self.outlook._replace(stages={}), by="label")

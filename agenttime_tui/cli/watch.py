@@ -80,7 +80,7 @@ def _printer(tell: Callable[[Notice], None]) -> Callable[[Frame], None]:
                 run.name,
                 run.state,
                 run.last_line,
-                run.plan,
+                run.titles,
                 run.record,
                 len(run.gaps),
                 snapshot.skipped,

@@ -29,7 +29,7 @@ class Course:
     def __init__(self, run: RunSummary, waits: frozenset[str]) -> None:
         self.run = run
         self.plan: dict[str, str] = {}  # titles by key
-        for title in run.plan:
+        for title in run.titles:
             if key_of(title) not in waits:
                 self.plan.setdefault(key_of(title), title)
         self.legs: list[Leg] = []

@@ -65,7 +65,7 @@ class Forecaster:
         """`run.end` is now, and `resumes_at` a limit's reset that still lies ahead."""
         course, known = Course(run, self._waits), self._archive.ended_by(run.end)
         visits = [(v.stage, v.begin, v.agents) if v.state == "open" else v for v in run.rounds]
-        state = (known, run.name, run.project, run.model, run.effort, run.state, run.plan, visits)
+        state = (known, run.name, run.project, run.model, run.effort, run.state, run.titles, visits)
         kept = self._kept.get(run.id)
         if not kept or kept[0] != state:
             if len(self._kept) >= _KEPT_RUNS:

@@ -52,7 +52,7 @@ class Archive:
         self._courses: dict[int, Course] = {}
         outlines: dict[tuple[tuple[str, ...], tuple[str, ...]], int] = {}
         self._outline_of = [
-            outlines.setdefault((run.plan, tuple([name for name, _ in run.stages])), len(outlines))
+            outlines.setdefault((run.titles, tuple([name for name, _ in run.stages])), len(outlines))
             for run in self._runs
         ]
         self._stage_sets = [set(map(key_of, plan + started)) - waits for plan, started in outlines]

@@ -10,7 +10,7 @@ from agenttime_tui.logs.tail import MAX_LINE_BYTES, Cursor, Json, batches, parse
 from agenttime_tui.logs.values import key_of
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import Event
-from agenttime_tui.timing.facts import Fact, Naming, Origin, Plan
+from agenttime_tui.timing.facts import Fact, Naming, Origin, Outline
 
 MAX_FILES = 20_000  # an agent has two, and the client allows 1,000 agents in a run
 TRANSCRIPTS = ("agent", "main", "subagent", "rollout")
@@ -154,12 +154,12 @@ class LogReader:
             os.path.join(config, "projects")
         )
         readable = script.endswith((".js", ".mjs")) and os.path.isfile(script) and not private
-        return (readable and _script_facts(script)) or [Plan(clean(launch.get("workflowName")), ())]
+        return (readable and _script_facts(script)) or [Outline(clean(launch.get("workflowName")), ())]
 
 
 def _script_facts(path: str) -> list[Fact]:
-    from agenttime_tui.logs.script import MAX_SCRIPT_BYTES, plan_in
+    from agenttime_tui.logs.script import MAX_SCRIPT_BYTES, outline_in
 
     with open(path, encoding="utf-8-sig", errors="replace") as script:
-        plan = plan_in(script.read(MAX_SCRIPT_BYTES))
-    return [plan] if plan else []
+        outline = outline_in(script.read(MAX_SCRIPT_BYTES))
+    return [outline] if outline else []

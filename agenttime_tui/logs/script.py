@@ -3,14 +3,14 @@
 import re
 
 from agenttime_tui.text import clean
-from agenttime_tui.timing.facts import Plan
+from agenttime_tui.timing.facts import Outline
 
 MAX_SCRIPT_BYTES = 4 << 20
 _MAX_DEPTH = 32
 _TOKEN = r"""(?s)//[^\n]*|/\*.*?(?:\*/|$)|(["'`])((?:(?!\1)[^\\]|\\.)*+)\1?|[\w$]+|[{}\[\]:,]"""
 
 
-def plan_in(script: str) -> Plan | None:
+def outline_in(script: str) -> Outline | None:
     opening = re.search(r"(?m)^\s{0,80}(?:export\s+)?(?:const|let|var)\s+meta\b[^={]{0,80}=\s*\{", script)
     if not opening:
         return None
@@ -36,7 +36,7 @@ def plan_in(script: str) -> Plan | None:
                 stages.append(clean(word))
         if not 0 < len(path) < _MAX_DEPTH:
             break
-    return Plan(name, tuple(dict.fromkeys(filter(None, stages))))
+    return Outline(name, tuple(dict.fromkeys(filter(None, stages))))
 
 
 def _unescaped(escape: re.Match[str]) -> str:

@@ -85,7 +85,7 @@ class Engine:
             now=now,
             clocks=clocks,
             stages=seating.stages(agents),
-            plan=self.facts.planned,
+            titles=self.facts.planned,
             flight=flight,
             lost=lost,
             episodes=episodes,

@@ -23,7 +23,9 @@ class Naming(NamedTuple):
     stage: str
 
 
-class Plan(NamedTuple):
+class Outline(NamedTuple):
+    """What a script says of itself: its name and the titles of its stages."""
+
     name: str
     stages: tuple[str, ...]
 
@@ -70,17 +72,25 @@ class Origin(NamedTuple):
     parent: str = ""  # the session that spawned this one
 
 
-Fact = Entry | Naming | Plan | Record | Recorded | Client | Origin
+Fact = Entry | Naming | Outline | Record | Recorded | Client | Origin
 
-_KINDS: dict[str, Any] = {
-    kind.__name__: kind for kind in (Entry, Naming, Plan, Record, Recorded, Client, Origin)
+# By the name under which each is stored, which never changes.
+FACT_TYPES: dict[str, Any] = {
+    "Entry": Entry,
+    "Naming": Naming,
+    "Plan": Outline,
+    "Record": Record,
+    "Recorded": Recorded,
+    "Client": Client,
+    "Origin": Origin,
 }
+_STORED_NAMES = {kind: name for name, kind in FACT_TYPES.items()}
 
 
 def pack_fact(fact: Fact) -> list[Any]:
-    return [type(fact).__name__, *fact]
+    return [_STORED_NAMES[type(fact)], *fact]
 
 
 def unpack_fact(row: Sequence[Any]) -> Fact:
-    fact: Fact = _KINDS[row[0]](*[tuple(value) if type(value) is list else value for value in row[1:]])
+    fact: Fact = FACT_TYPES[row[0]](*[tuple(value) if type(value) is list else value for value in row[1:]])
     return fact

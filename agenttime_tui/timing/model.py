@@ -147,7 +147,7 @@ class Run(NamedTuple):
     now: float
     clocks: Clocks
     stages: tuple[Stage, ...]  # those that have started, by first start
-    plan: tuple[str, ...]
+    titles: tuple[str, ...]  # of the stages that its script lists
     flight: tuple[Agent, ...]
     lost: tuple[Agent, ...]
     episodes: tuple[tuple[Agent, Episode], ...]
@@ -186,7 +186,7 @@ class Run(NamedTuple):
     @property
     def to_come(self) -> tuple[str, ...]:
         started = {stage_key(agent_stage.agents[0].stage) for agent_stage in self.stages}
-        return tuple(title for title in self.plan if stage_key(title) not in started)
+        return tuple(title for title in self.titles if stage_key(title) not in started)
 
     @property
     def wait_titles(self) -> set[str]:

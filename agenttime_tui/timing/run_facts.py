@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from agenttime_tui.timing.facts import Client, Entry, Fact, Naming, Origin, Plan, Record, Recorded
+from agenttime_tui.timing.facts import Client, Entry, Fact, Naming, Origin, Outline, Record, Recorded
 from agenttime_tui.timing.intervals import Interval
 
 
@@ -13,7 +13,7 @@ class RunFacts:
         self.labels: dict[str, str] = {}
         self.stages: dict[str, str] = {}
         self.rows: dict[str, Recorded] = {}
-        self.plan: Plan | None = None
+        self.outline: Outline | None = None
         self.record: Record | None = None
         self.client: list[Client] = []
         self.origins: list[Origin] = []
@@ -49,8 +49,8 @@ class RunFacts:
         elif isinstance(fact, Record):
             self.record = max(fact, self.record or fact)
             self.breaks.append(fact.at)
-        elif isinstance(fact, Plan):
-            self.plan = fact
+        elif isinstance(fact, Outline):
+            self.outline = fact
         elif isinstance(fact, Client):
             self.client = sorted([*self.client, fact])
             self.breaks += [fact.at] * (fact.state == "gone")
@@ -84,11 +84,11 @@ class RunFacts:
 
     @property
     def name(self) -> str:
-        return (self.plan and self.plan.name) or (self.record and self.record.name) or ""
+        return (self.outline and self.outline.name) or (self.record and self.record.name) or ""
 
     @property
     def planned(self) -> tuple[str, ...]:
-        return (self.plan and self.plan.stages) or (self.record and self.record.stages) or ()
+        return (self.outline and self.outline.stages) or (self.record and self.record.stages) or ()
 
     def permissions(self, now: float) -> tuple[Interval, ...]:
         ends = [change.at for change in self.client[1:]] + [now]

@@ -42,7 +42,7 @@ class RunSummary(NamedTuple):
     lost: int
     recorded: bool  # some times are the record's, so working time is unknown
     whole: bool  # it completed, and reached its last planned stage that always runs
-    plan: tuple[str, ...]
+    titles: tuple[str, ...]
     stages: tuple[tuple[str, float], ...]  # each started stage's working time, redone work included
     rounds: tuple[Round, ...]  # by start
     stops: tuple[tuple[float, str], ...]  # each gap's length and cause
@@ -62,7 +62,7 @@ def summary_of(run: Run) -> RunSummary:
         return "cut" if visit.abandoned or visit.lost == visit.agents or unfinished else "done"
 
     reached = {stage_key(stage.name) for stage in run.stages}
-    due = [key for key in map(stage_key, run.plan) if not any(word in key for word in _ON_DEMAND)]
+    due = [key for key in map(stage_key, run.titles) if not any(word in key for word in _ON_DEMAND)]
     return RunSummary(
         id=run.id,
         kind=run.kind,
@@ -81,7 +81,7 @@ def summary_of(run: Run) -> RunSummary:
         lost=run.clocks.lost,
         recorded=run.clocks.recorded > 0,
         whole=run.state == "completed" and reached.issuperset(due[-1:]),
-        plan=run.plan,
+        titles=run.titles,
         stages=tuple((stage.name, stage.clocks.working_s) for stage in run.stages),
         rounds=tuple(
             Round(
@@ -103,9 +103,9 @@ def summary_of(run: Run) -> RunSummary:
 
 
 def unpack_summary(row: list[Any]) -> RunSummary:
-    *head, plan, stages, visits, stops = row
+    *head, titles, stages, visits, stops = row
     parts = (
-        tuple(plan),
+        tuple(titles),
         tuple(map(tuple, stages)),
         tuple(map(Round._make, visits)),
         tuple(map(tuple, stops)),

@@ -11,7 +11,7 @@ def anonymous(snapshot: Snapshot) -> Snapshot:
     titles = {agent.stage: agent.stage for agent in run.agents}
     for number, title in enumerate(titles, 1):
         labels = (agent.label for agent in run.agents if agent.stage == title)
-        if title not in run.plan and all(label.partition(":")[0].strip() == title for label in labels):
+        if title not in run.titles and all(label.partition(":")[0].strip() == title for label in labels):
             titles[title] = f"stage {number}"
     numbers = {job: number for number, job in enumerate(dict.fromkeys(a.job for a in run.agents), 1)}
 

@@ -21,7 +21,7 @@ def stage_columns(runs: Sequence[RunSummary]) -> dict[str, str]:
     for run in runs:
         for index, (title, _) in enumerate(run.stages):
             titles.setdefault(key := stage_key(title), title)
-            places.setdefault(key, []).append((index + 0.5) / max(len(run.stages), len(run.plan)))
+            places.setdefault(key, []).append((index + 0.5) / max(len(run.stages), len(run.titles)))
     return {key: titles[key] for key in sorted(titles, key=lambda key: sum(places[key]) / len(places[key]))}
 
 

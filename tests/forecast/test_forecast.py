@@ -352,7 +352,7 @@ def test_any_history_gives_a_sane_outlook():
         past = [odd_run(random, day, state) for day, state in enumerate(states)]
         run = odd_run(random, 50, "running")
         outlook = Forecaster(past, frozenset({"w"})).outlook(run)
-        assert set(outlook.stages) == {*run.plan, *(v.stage for v in run.rounds)} - {"W"}
+        assert set(outlook.stages) == {*run.titles, *(v.stage for v in run.rounds)} - {"W"}
         assert all(0 < likeness <= 1 for _, likeness in outlook.similar)
         assert all(s.p50_s <= s.p90_s for s in outlook.stages.values() if s.p90_s is not None)
         assert bool(outlook.finish) != bool(outlook.unknown)

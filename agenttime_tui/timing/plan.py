@@ -1,0 +1,41 @@
+"""What a workflow's script has asked for and will ask for. It holds no prompt, argument or result."""
+
+from typing import Literal, NamedTuple
+
+CallState = Literal["queued", "running", "done"]
+Trouble = Literal["", "missing", "invalid", "threw", "disagrees", "too_slow", "too_large", "no_engine"]
+
+
+class AgentCall(NamedTuple):
+    """One `agent()` call that the script has made. It is done once it has returned, even with nothing."""
+
+    stage: str  # as the journal names it; empty if it has none
+    label: str  # only if the script gave one
+    agent: str  # the id of its latest attempt; empty while it is queued
+    state: CallState
+    branch: int  # shared by the calls for one item of a `pipeline` or `parallel`; 0 outside any
+    verdict: str
+    passed: bool | None  # whether the verdict lets its item stop going round; None if that is not at stake
+
+
+class Step(NamedTuple):
+    """A call still to be made or, with no stage, a point at which the script waits for several."""
+
+    stage: str | None
+    waits_on: tuple[int, ...]  # places in the plan's calls, followed by the future's earlier steps
+
+
+class Future(NamedTuple):
+    """One way in which the run may go on."""
+
+    weight: float  # those of a plan add up to 1
+    steps: tuple[Step, ...]
+    whole: bool  # it reached the script's end; if not, there is at least this much to come
+
+
+class Plan(NamedTuple):
+    after: str  # the agent whose end it last took in; empty at launch
+    calls: tuple[AgentCall, ...]  # in the order in which they were made
+    futures: tuple[Future, ...]
+    guessed: tuple[str, ...]  # the stages whose count a result still to come can change
+    trouble: Trouble  # why the script could not be followed; there are then no calls or futures
