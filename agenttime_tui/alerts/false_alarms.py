@@ -1,5 +1,6 @@
 """Plays a past run through the engine again, to see what would have been forecast and rung."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from agenttime_tui.alerts.rules import alerts_of
@@ -16,7 +17,7 @@ _JUST_BEFORE_S = 0.01
 class ReplayedRun(NamedTuple):
     run: RunSummary
     trials: list[Trial]
-    bells: list[str] | None  # the kind of each alert that rang; None if the run was not healthy
+    bells: Sequence[str] | None  # the kind of each alert that rang; None if the run was not healthy
 
 
 def replay_run(run: Run, recording: Recording, forecast: Forecast, waits: frozenset[str]) -> ReplayedRun:
@@ -25,7 +26,7 @@ def replay_run(run: Run, recording: Recording, forecast: Forecast, waits: frozen
     ticks = {tick: moment_after(run.clocks.work, worked_at(summary, tick)) or run.start for tick in TICKS}
     healthy = not (run.lost or run.limits or run.gaps or run.permissions)
     # Whatever rings is at its worst just before its cause ends, so those moments are enough.
-    round_ends = {visit.end - _JUST_BEFORE_S for stage in run.stages for visit in stage.rounds}
+    round_ends = {round_.end - _JUST_BEFORE_S for stage in run.stages for round_ in stage.rounds}
     wait_ends = {episode.end - _JUST_BEFORE_S for _, episode in run.episodes}
     views, rung = {}, set()
     for moment in sorted({*ticks.values(), *(round_ends | wait_ends if healthy else ())}):

@@ -1,49 +1,26 @@
 """The alerts in force, each with its cause and the next step."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from agenttime_tui.alerts.alert import ACT, LOOK, NOTE, Alert, AlertKind, Severity, doing
+from agenttime_tui.alerts.lost_work import losses, repeated_work
 from agenttime_tui.forecast.outlook import Outlook, StageOutlook
 from agenttime_tui.text import counted, listed, rough
 from agenttime_tui.timing.intervals import moment_after
-from agenttime_tui.timing.model import WORKING, Agent, Run, Stage
-from agenttime_tui.timing.stalls import HUNG_REPLY_S, QUICK_TOOLS
-
-NOTE, LOOK, ACT = 0, 1, 2  # severities
+from agenttime_tui.timing.model import BUSY, Agent, Run, Stage
+from agenttime_tui.timing.stalls import HUNG_REPLY_S
+from agenttime_tui.timing.tools import QUICK_TOOLS
 
 RESUME_GRACE_S = 180.0  # a client that waited out a limit was seen to go on 79 s after the reset
 _THROTTLED_S = 150.0  # one reply in a hundred takes 120 s, so three at once are no accident
 _THROTTLED_AGENTS = 3
-_REPEATED_ATTEMPT = 3
 _LONG_STEP_S = 120.0
-
-CAUSES = {
-    "limit": "hit a rate limit",
-    "api": "ran out of API retries",
-    "request": "had a request rejected",
-    "watchdog": "went silent and was restarted by the watchdog",
-    "stop": "was cut off",
-    "": "failed",
-}
-
-
-class Alert(NamedTuple):
-    kind: str
-    severity: int
-    rings: bool
-    since: float
-    message: str
-    advice: str = ""
-    stage: str = ""
-    agent: Agent | None = None
-    resets_at: float | None = None
-    subject: str = ""  # with the kind, tells it from other alerts while its message changes
 
 
 def alerts_of(run: Run, outlook: Outlook) -> tuple[Alert, ...]:
     """The worst first."""
     waits = run.wait_titles
-    watched = [agent for agent in run.flight if agent.stage not in waits and agent.activity in WORKING]
+    watched = [agent for agent in run.flight if agent.stage not in waits and agent.activity in BUSY]
     alerts = [
         *_client(run),
         *_limit(run),
@@ -51,44 +28,30 @@ def alerts_of(run: Run, outlook: Outlook) -> tuple[Alert, ...]:
         *_silences(run, watched),
         *_idleness(run),
         *_loops(watched),
-        *_losses(run),
+        *losses(run),
+        *repeated_work(run),
         *_outliers(run, outlook),
     ]
     return tuple(sorted(alerts, key=lambda alert: -alert.severity))
 
 
-def doing(agent: Agent, now: float) -> str:
-    """What an agent is doing and for how long, or how it ended."""
-    if agent.activity == "done":
-        return "done"
-    if agent.lost:
-        return f"{agent.activity}: {CAUSES[agent.cause]}" if agent.cause else agent.activity
-    what = {
-        "model": "waiting for the model",
-        "tool": f"in {agent.tool}",
-        "retrying": f"retrying the model (attempt {agent.requests})",
-        "permission": f"waiting for you to allow {agent.tool}",
-        "limited": "limited",
-        "interrupted": "interrupted",
-        "waiting": "waiting for you",
-    }[agent.activity]
-    return f"{what} for {rough(now - agent.since)}"
-
-
-def work_at_risk_s(run: Run) -> float:
-    """Agent time that a stop now could throw away: only an agent's result is kept for a resume."""
-    return sum(agent.work_s for agent in run.flight) if run.kind == "workflow" else 0.0
-
-
 def _client(run: Run) -> Iterator[Alert]:
-    if run.client == "gone" and run.kind == "workflow":
-        cut = [agent.name for agent in run.lost if agent.cause == "stop" and not agent.replaced]
-        message = f"Claude Code is no longer running{f', which cut off {listed(cut)}' if cut else ''}."
-        yield Alert("client_gone", ACT, True, run.last_line, message, "Start it again and resume the run.")
+    if run.kind != "workflow":
+        return
+    cut = [agent.name for agent in run.lost if agent.cause == "stop" and not agent.replaced]
+    effect = f", which cut off {listed(cut)}" if cut else ""
+    if run.client == "gone":
+        what = "was closed" if run.ended_by == "exit" else "is no longer running"
+        advice = "Start it again and resume the run."
+        yield Alert("client_gone", ACT, True, run.last_line, f"Claude Code {what}{effect}.", advice)
+    elif run.ended_by == "background":
+        message = f"The session was moved to the background{effect}."
+        advice = "The run does not go on by itself: open that session and resume it."
+        yield Alert("needs_resume", ACT, True, run.last_line, message, advice)
 
 
 def _limit(run: Run) -> Iterator[Alert]:
-    if not (limit := run.limit) or run.state == "completed":
+    if not (limit := run.limit) or run.state in ("completed", "paused"):
         return
     held = [agent for agent in run.flight if agent.activity == "limited"]
     ended = [agent for agent in run.lost if agent.cause == "limit" and agent.end >= limit.at]
@@ -151,13 +114,13 @@ def _silences(run: Run, watched: list[Agent]) -> Iterator[Alert]:
 
 def _idleness(run: Run) -> Iterator[Alert]:
     idle_s = run.now - run.last_line
-    at_work = any(agent.activity in WORKING for agent in run.flight)
+    at_work = any(agent.activity in BUSY for agent in run.flight)
     if run.kind == "workflow" and run.state == "running" and not at_work and idle_s > run.gap_s:
         message = f"No agent has been at work for {rough(idle_s)}, and the run has not ended."
         yield Alert("stall", LOOK, True, run.last_line, message, "Look at the client; it may need a resume.")
 
 
-def _about(agent: Agent, run: Run, kind: str, severity: int, rings: bool, advice: str) -> Alert:
+def _about(agent: Agent, run: Run, kind: AlertKind, severity: Severity, rings: bool, advice: str) -> Alert:
     message = f"{agent.name} has been {doing(agent, run.now)}."
     return Alert(kind, severity, rings, agent.since, message, advice, agent.stage, agent, None, agent.id)
 
@@ -170,32 +133,6 @@ def _loops(watched: list[Agent]) -> Iterator[Alert]:
             yield Alert(
                 "retry_loop", LOOK, True, loop.start, message, advice, agent.stage, agent, None, agent.id
             )
-
-
-def _losses(run: Run) -> Iterator[Alert]:
-    """One alert a stage. A loss that was made good stops being one when the new attempt ends."""
-    retried = {agent.job for agent in run.flight}
-    by_stage: dict[str, list[Agent]] = {}
-    for agent in run.lost:
-        if not agent.replaced or agent.job in retried:
-            by_stage.setdefault(agent.stage, []).append(agent)
-    for stage, agents in by_stage.items():
-        last = max(agents, key=lambda agent: agent.end)
-        final = [agent for agent in agents if not agent.replaced]
-        who = last.name if len(agents) == 1 else f"{len(agents)} agents of {stage} were lost; {last.name}"
-        thrown = rough(sum(agent.work_s for agent in agents))
-        message = f"{who} {CAUSES[last.cause]}, with {thrown} of work thrown away."
-        if not final:
-            advice = "It is being done again."
-        else:
-            advice = "Later stages go on without it." if run.live else "A resume does it again."
-        worrying = bool(final) or last.attempt + 1 >= _REPEATED_ATTEMPT
-        told_already = (
-            not run.live or last.cause == "stop" or (last.cause == "limit" and run.limit is not None)
-        )
-        severity = LOOK if worrying else NOTE
-        rings, subject = worrying and not told_already, f"{stage} {len(agents)}"
-        yield Alert("agent_lost", severity, rings, last.end, message, advice, stage, last, None, subject)
 
 
 def _outliers(run: Run, outlook: Outlook) -> Iterator[Alert]:
@@ -211,7 +148,8 @@ def _outliers(run: Run, outlook: Outlook) -> Iterator[Alert]:
         if going and run.now - holder.since > _LONG_STEP_S:
             advice = f"It has been {doing(holder, run.now)}."
         since = passed_p90_at(stage, usual)
-        severity, rings = LOOK if going else NOTE, going and usual.far_out
+        severity: Severity = LOOK if going else NOTE
+        rings = going and usual.far_out
         yield Alert("outlier", severity, rings, since, message, advice, stage.name, holder, None, stage.name)
 
 

@@ -1,13 +1,14 @@
 """What has happened in a run, as the lines of its log.
 
 They are worked out from the run as it stands, so a watch opened at hour nine, a replay and a
-picture all tell the same story.
+picture all say the same.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from agenttime_tui.alerts.rules import CAUSES, LOOK, NOTE, RESUME_GRACE_S, passed_p90_at
+from agenttime_tui.alerts.alert import CAUSES, LOOK, NOTE, AlertKind, Severity, doing
+from agenttime_tui.alerts.rules import RESUME_GRACE_S, passed_p90_at
 from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.text import counted, rough
 from agenttime_tui.timing.model import Gap, Run
@@ -22,8 +23,8 @@ Notes = Sequence[tuple[float, str]]
 
 class LogEntry(NamedTuple):
     at: float
-    kind: str  # an alert's kind, or stage, gap, retries, note or end
-    severity: int
+    kind: AlertKind | Literal["stage", "gap", "retries", "user", "note", "end"]
+    severity: Severity
     text: str
     stage: str = ""
 
@@ -59,11 +60,11 @@ def explanation(gap: Gap, notes: Notes) -> str:
 
 def _stages(run: Run, outlook: Outlook) -> Iterator[LogEntry]:
     for stage in run.stages if run.kind == "workflow" else ():
-        for number, visit in enumerate(stage.rounds, 1):
-            if not visit.in_flight and not visit.abandoned and visit.lost < visit.agents:
+        for number, round_ in enumerate(stage.rounds, 1):
+            if not round_.in_flight and not round_.abandoned and round_.lost + round_.skipped < round_.agents:
                 name = f"{stage.name}, round {number}," if number > 1 else stage.name
                 yield LogEntry(
-                    visit.end, "stage", NOTE, f"{name} finished in {rough(visit.working_s)}", stage.name
+                    round_.end, "stage", NOTE, f"{name} finished in {rough(round_.working_s)}", stage.name
                 )
         usual = outlook.stages.get(stage.name)
         if usual and usual.outlier and usual.p90_s:
@@ -99,6 +100,12 @@ def _agents(run: Run) -> Iterator[LogEntry]:
     for agent in run.lost:
         text = f"{agent.name} {CAUSES[agent.cause]}; {rough(agent.work_s)} of work lost"
         yield LogEntry(agent.end, "agent_lost", LOOK, text, agent.stage)
+    for agent in run.agents if run.clocks.skipped or run.clocks.replaced else ():
+        if agent.activity in ("skipped", "restarted"):
+            yield LogEntry(agent.end, "user", NOTE, f"{agent.name} was {doing(agent, run.now)}", agent.stage)
+        elif agent.repeats:
+            text = f"{agent.name} was run again, though it had finished"
+            yield LogEntry(agent.start, "repeated_work", LOOK, text, agent.stage)
     waits = run.wait_titles
     for agent, (start, end, what, tool, times) in run.episodes:
         took = rough(end - start)

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from agenttime_tui.alerts.rules import Alert
+from agenttime_tui.alerts.alert import Alert
 from agenttime_tui.forecast.outlook import Outlook
-from agenttime_tui.timing.model import Run
+from agenttime_tui.timing.model import GroupBy, Run
 
 
 class Snapshot(NamedTuple):
@@ -17,7 +17,7 @@ class Snapshot(NamedTuple):
     estimate: tuple[float, float, float] | None = None  # saved before launch: low, middle, high
     warnings: tuple[str, ...] = ()
     simulated: bool = False
-    by: str = "stage"
+    by: GroupBy = "stage"
 
     def grouped(self, by_label: Run | None) -> "Snapshot":
         """With the run grouped by label, if given. History is kept by stage, so no row is compared."""

@@ -9,6 +9,7 @@ from agenttime_tui.library.library import Library
 from agenttime_tui.library.transfer import export_lines, import_file
 from agenttime_tui.logs import find
 from agenttime_tui.text import clean, counted
+from agenttime_tui.timing.model import RunKind
 
 EXAMPLES = """
 agenttime history export team.jsonl
@@ -43,7 +44,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _export(library: Library, options: argparse.Namespace) -> None:
-    kinds = ("workflow", "session") if options.sessions else ("workflow",)
+    kinds: tuple[RunKind, ...] = ("workflow", "session") if options.sessions else ("workflow",)
     for kind in kinds:
         library.catch_up(kind)
     wanted = {library.resolve(name) for name in options.run}

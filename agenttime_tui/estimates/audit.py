@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agenttime_tui.estimates.estimate import Estimate, Range
-from agenttime_tui.estimates.scope import BUILD, CHECK, Scope, ScopedRun, Times, family, role
+from agenttime_tui.estimates.scope import BUILD, CHECK, Scope, ScopedRun, Times
 from agenttime_tui.stats import median
+from agenttime_tui.timing.stage_titles import family, role
 
 _WORTH_NAMING = 0.02  # of the estimate
 _MOST_CAUSES = 4

@@ -7,8 +7,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from agenttime_tui.estimates.closest_runs import Analogies, Analogy, Match
-from agenttime_tui.estimates.scope import BUILD, CHECK, RELEASE, Scope, ScopedRun, Times, family
+from agenttime_tui.estimates.scope import BUILD, CHECK, RELEASE, Scope, ScopedRun, Times
 from agenttime_tui.stats import MIN_RUNS, effective_count, log_of, median, quantile, student_90
+from agenttime_tui.timing.stage_titles import family
 
 RANGE_SHARE = 0.8  # of runs, that a range claims to hold
 MOST_RUNS = 40  # the latest; a team's way of working drifts

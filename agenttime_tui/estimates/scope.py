@@ -1,28 +1,18 @@
 """How large a past run was, and where its working time went, whatever the team calls its stages."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
 from typing import NamedTuple
 
 from agenttime_tui.forecast.backtest import scorable
-from agenttime_tui.timing.intervals import Cover
-from agenttime_tui.timing.model import stage_key
+from agenttime_tui.timing.intervals import length, union
 from agenttime_tui.timing.run_summary import Round, RunSummary
+from agenttime_tui.timing.stage_titles import base_title, family, is_wait_stage, role
 
 BUILD, CHECK, RELEASE = "build and integrate", "verify and fix", "release"
 PARTS = (BUILD, CHECK, RELEASE)
 
 Times = dict[str, float]  # working seconds by stage title
-
-_ROUND_NUMBER = re.compile(r"(?i)[\s_:#(-]*(?:\b(?:wave|round|pass|attempt)[\s_#-]*)?\d{1,3}\)?$")
-_ROLES = {
-    "fix": r"(?:fix|repair|address|rework|revis|correct|remediat|debug)",
-    "build": r"(?:build|implement|develop|cod(?:e|ing)\b(?! review)|writ)",
-    "check": r"(?:re ?)?(?:verif|review|test|check|qa\b|audit|validat|prov(?:e|ing)\b|proof|critiq|judg)",
-    "release": r"(?:releas|deploy|publish|ship)",
-}
 
 
 class Scope(NamedTuple):
@@ -74,28 +64,11 @@ class ScopedRun(NamedTuple):
         return self.build_s + self.check_s
 
 
-@cache
-def base_title(title: str) -> str:
-    """`Build 2` and `Build (wave 2)` are both `Build`, but `Phase 2` is no round of `Phase 1`."""
-    base = _ROUND_NUMBER.sub("", title)
-    return title if base.casefold() in ("", "phase", "stage", "step", "part") else base
-
-
-@cache
-def family(title: str) -> str:
-    """The same for all rounds of a stage, however its title is punctuated."""
-    return re.sub(r"[\W_]", "", base_title(title).casefold().replace("&", "and").replace("+", "and")) or title
-
-
 def scoped_run(
     summary: RunSummary, wait_stages: frozenset[str], title: str, signals: Scope
 ) -> ScopedRun | None:
     """None for a run that has only waited. `signals` are those that the logs do not hold."""
-    visits = [
-        visit
-        for visit in summary.rounds
-        if not {stage_key(visit.stage), stage_key(base_title(visit.stage))} & wait_stages
-    ]
+    visits = [visit for visit in summary.rounds if not is_wait_stage(visit.stage, wait_stages)]
     if not any(visit.work_s > 0 for visit in visits):
         return None
     main = _main_stage(visits)
@@ -130,9 +103,7 @@ def scoped_run(
         block[name] = block.get(name, 0.0) + visit.work_s
         stages[name] = stages.get(name, 0.0) + visit.work_s
 
-    cover = Cover()
-    for visit in visits:
-        cover.add(visit.begin, visit.end)
+    covered_s = length(union((visit.begin, visit.end) for visit in visits))
     busy = sum(visit.work_s + visit.redone_s for visit in visits)
     return ScopedRun(
         summary=summary,
@@ -145,7 +116,7 @@ def scoped_run(
         rounds=tuple(rounds),
         release=release,
         stages=stages,
-        overlap=min(cover.total / busy, 1.0) or 1.0,
+        overlap=min(covered_s / busy, 1.0) or 1.0,
     )
 
 
@@ -153,15 +124,6 @@ def usable(runs: Iterable[ScopedRun]) -> list[ScopedRun]:
     """Those whose total is known: they reached their end, and their transcripts were seen. Oldest first."""
     known = (run for run in runs if scorable(run.summary) and run.working_s > 0)
     return sorted(known, key=lambda run: (run.summary.end, run.summary.id))
-
-
-@cache
-def role(title: str) -> str:
-    """What a stage does, by its title: build, check, fix, release, or empty."""
-    text = " ".join(re.findall(r"[^\W\d_]+", title.casefold()))
-    # The first word that tells decides: "Verify fixes" checks, and "Fix tests" fixes.
-    hits = [(hit.start(), name) for name, word in _ROLES.items() if (hit := re.search(rf"\b{word}", text))]
-    return min(hits)[1] if hits else ""
 
 
 def _main_stage(visits: list[Round]) -> str:

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from agenttime_tui.timing.model import stage_key
 from agenttime_tui.timing.run_summary import Round, RunSummary
+from agenttime_tui.timing.stage_titles import is_wait_stage, stage_key
 
 HANDOVER_S = 1.0  # visits that overlap by no more than this came one after the other
 
@@ -30,14 +30,14 @@ class Course:
         self.run = run
         self.plan: dict[str, str] = {}  # titles by key
         for title in run.titles:
-            if key_of(title) not in waits:
+            if not is_wait_stage(title, waits):
                 self.plan.setdefault(key_of(title), title)
         self.legs: list[Leg] = []
         self.rounds: dict[str, list[Leg]] = {}
         covered_to = 0.0
         for visit in run.rounds:
             stage = key_of(visit.stage)
-            if stage not in waits:
+            if not is_wait_stage(visit.stage, waits):
                 own = self.rounds.setdefault(stage, [])
                 leg = Leg(visit, stage, len(own), covered_to)
                 own.append(leg)

@@ -3,59 +3,30 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from types import NoneType
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import orjson
 
 from agenttime_tui.errors import Problem
 from agenttime_tui.history.chunks import as_json
 from agenttime_tui.text import clean
-from agenttime_tui.timing import events as kinds
-from agenttime_tui.timing.events import Event
-from agenttime_tui.timing.facts import Fact, Origin, pack_fact, unpack_fact
-from agenttime_tui.timing.model import project_name
+from agenttime_tui.timing.events import EVENT_TYPES, PLACE, Event, Place, kind_of
+from agenttime_tui.timing.facts import FACT_TYPES, Fact, Origin, Process, pack_fact, unpack_fact
+from agenttime_tui.timing.model import RunKind, project_name
 
 FORMAT = 1
 HEADER = as_json({"agenttime_history": FORMAT}) + b"\n"
 MAX_FILE_BYTES = 1 << 30
 MAX_LINE_BYTES = 16 << 20
 _ROWS_A_LINE = 5000
-
-# What follows an event's time and kind, or a fact's name. t: time, n: number, i: whole number, b: yes or no,
-# s: text, S: list of texts. A capital T may be null.
-_SHAPES: dict[int | str, tuple[str, ...]] = {
-    kinds.TICK: ("",),
-    kinds.MODEL: ("ss",),
-    kinds.PLACE: ("ss",),
-    kinds.COMPACTION: ("",),
-    kinds.QUOTA: ("iT",),
-    kinds.INNER_REPLY: ("iiiii",),
-    kinds.REPLY: ("iiiii", "iiiiii"),
-    kinds.CALL: ("is",),
-    kinds.RESULT: ("ii",),
-    kinds.REQUEST: ("",),
-    kinds.PROMPT: ("ii",),
-    kinds.RETRY: ("in",),
-    kinds.ERROR: ("i",),
-    kinds.LIMIT: ("Tb",),
-    kinds.INTERRUPT: ("",),
-    kinds.TURN_END: ("",),
-    "Entry": ("iisiss",),
-    "Naming": ("sss",),
-    "Plan": ("sS",),
-    "Record": ("tssSnii",),
-    "Recorded": ("tsssbTTs",),
-    "Client": ("tsi",),
-    "Origin": ("ssss",),
-}
-_WORDS = {"Entry": (3, ("started", "result", "failed")), "Record": (2, ("completed", "failed", "stopped"))}
+_TIMES = ("at", "start", "end", "resets_at")  # fields
 
 
 class Part(NamedTuple):
     """One line: some of a run's facts, or some of one agent's events."""
 
     run: str
-    kind: str
+    kind: RunKind
     facts: list[Fact]
     agent: str
     events: list[Event]
@@ -68,13 +39,16 @@ def shared_fact(fact: Fact) -> Fact:
 
 def shared_event(event: Event) -> Event:
     """Of a working folder, only its name is given."""
-    return (*event[:2], project_name(event[2]), event[3]) if event[1] == kinds.PLACE else event
+    if kind_of(event) != PLACE:
+        return event
+    place = Place(*event)
+    return place._replace(folder=project_name(place.folder))
 
 
 def lines_of(
-    run: str, kind: str, facts: Iterable[Fact], events: Mapping[str, list[Event]]
+    run: str, kind: RunKind, facts: Iterable[Fact], events: Mapping[str, list[Event]]
 ) -> Iterator[bytes]:
-    rows = [pack_fact(shared_fact(fact)) for fact in facts]
+    rows = [pack_fact(shared_fact(fact)) for fact in facts if not isinstance(fact, Process)]
     for start in range(0, len(rows), _ROWS_A_LINE):
         yield as_json({"run": run, "kind": kind, "facts": rows[start : start + _ROWS_A_LINE]}) + b"\n"
     for agent, own in events.items():
@@ -110,33 +84,36 @@ def _check_header(path: str, line: bytes) -> None:
 
 def _part(line: dict[str, Any]) -> Part:
     agent, facts, events = line.get("agent", ""), line.get("facts", []), line.get("events", [])
-    _require([line["run"], agent], ("ss",))
-    if not line["run"] or line["kind"] not in ("workflow", "session") or (events and not agent):
+    if not (_fits(str, line["run"]) and line["run"] and _fits(str, agent) and _fits(RunKind, line["kind"])):
+        raise ValueError
+    if events and not agent:
         raise ValueError
     for row in facts:
-        _require(row[1:], _SHAPES[str(row[0])])
-        place, words = _WORDS.get(row[0], (0, (row[0],)))
-        if row[place] not in words or (row[0] == "Origin" and row[3]):
-            raise ValueError
+        _require(FACT_TYPES[row[0]], row[1:])
     for event in events:
-        _require(event[:2], ("ti",))
-        _require(event[2:], _SHAPES[event[1]])
-    return Part(line["run"], line["kind"], list(map(unpack_fact, facts)), agent, list(map(tuple, events)))
-
-
-def _require(values: list[Any], shapes: tuple[str, ...]) -> None:
-    if not any(len(shape) == len(values) and all(map(_fits, shape, values)) for shape in shapes):
+        _require(EVENT_TYPES[kind_of(event)], event)
+    part = Part(line["run"], line["kind"], list(map(unpack_fact, facts)), agent, list(map(tuple, events)))
+    if any(fact != shared_fact(fact) for fact in part.facts):
         raise ValueError
+    return part
 
 
-def _fits(form: str, value: Any) -> bool:
-    if form == "s":
+def _require(row_type: Any, values: list[Any]) -> None:
+    for name, value in zip(row_type._fields, row_type(*values), strict=True):
+        is_time = name in _TIMES and value is not None
+        if not _fits(row_type.__annotations__[name], value) or (is_time and not 1e9 < value < 2e10):
+            raise ValueError
+
+
+def _fits(annotation: Any, value: Any) -> bool:
+    if annotation is str:
         return type(value) is str and clean(value, 1000) == value
-    if form == "S":
-        return type(value) is list and all(_fits("s", item) for item in value)
-    if form in "tT":
-        return (form == "T" and type(value) is NoneType) or (
-            type(value) in (int, float) and 1e9 < value < 2e10
-        )
-    types = {"b": (bool,), "i": (int,), "n": (int, float)}[form]
-    return type(value) in types and 0 <= value < 1 << 40
+    if annotation in (int, float):
+        return type(value) in (int, annotation) and 0 <= value < 1 << 40
+    if annotation in (bool, NoneType):
+        return type(value) is annotation
+    if get_origin(annotation) is Literal:
+        return value in get_args(annotation)
+    if get_origin(annotation) is tuple:
+        return type(value) is list and all(_fits(get_args(annotation)[0], item) for item in value)
+    return any(_fits(choice, value) for choice in get_args(annotation))

@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from agenttime_tui.history import chunks, database
+from agenttime_tui.timing.model import RunKind
 from agenttime_tui.timing.run_summary import RunSummary, unpack_summary
 
 _SMALL_CHUNK = 400  # bytes; a watch saves a few events at a time
@@ -20,7 +21,7 @@ class Head(NamedTuple):
     """A run's row."""
 
     id: str
-    kind: str
+    kind: RunKind
     version: int  # counts saves, so that a writer can tell that another came first
     revision: int  # of the readers and the engine that made its cursors, tracks and profile
     gap: float
@@ -125,7 +126,7 @@ class Store:
             self._db.close()
 
     @_guarded
-    def heads(self, kind: str, live_only: bool = False) -> dict[str, Head]:
+    def heads(self, kind: RunKind, live_only: bool = False) -> dict[str, Head]:
         query = f"SELECT {_HEAD} FROM runs WHERE kind = ?{' AND live' if live_only else ''}"
         return {row[0]: Head._make(row) for row in self.db.execute(query, (kind,))}
 
@@ -135,7 +136,7 @@ class Store:
         return Head._make(row) if row else None
 
     @_guarded
-    def summaries(self, kind: str, latest: int, revision: int, gap: float) -> list[RunSummary | Head]:
+    def summaries(self, kind: RunKind, latest: int, revision: int, gap: float) -> list[RunSummary | Head]:
         """The latest first. A run whose profile was made with another revision or gap gives its head."""
         current = "revision = ? AND gap = ?"
         query = f"SELECT id, {current}, profile FROM runs WHERE kind = ? ORDER BY last DESC LIMIT ?"
@@ -147,7 +148,7 @@ class Store:
         return list(filter(None, found))
 
     @_guarded
-    def history_mark(self, kind: str) -> tuple[int, float, float]:
+    def history_mark(self, kind: RunKind) -> tuple[int, float, float]:
         """Changes whenever the finished runs do."""
         query = "SELECT count(*), total(n + version), total(gap) FROM runs WHERE kind = ? AND NOT live"
         runs, versions, gaps = self.db.execute(query, (kind,)).fetchone()
@@ -199,9 +200,12 @@ class Store:
 
     def _write(self, update: Update) -> bool:
         db, head = self.db, update.head
-        row = db.execute("SELECT n, version FROM runs WHERE id = ?", (head.id,)).fetchone()
+        row = db.execute("SELECT n, version, revision FROM runs WHERE id = ?", (head.id,)).fetchone()
         if (row[1] if row else 0) != head.version or (not row and self.is_forgotten(head.id)):
             return False
+        if row and row[2] != head.revision:
+            for table in ("tracks", "files"):
+                db.execute(f"DELETE FROM {table} WHERE run = ?", (row[0],))
         values = (row and row[0], *head._replace(version=head.version + 1), update.summary)
         run = db.execute(f"REPLACE INTO runs (n, {_HEAD}, profile) VALUES ({'?,' * 9}?)", values).lastrowid
         for table, rows in (

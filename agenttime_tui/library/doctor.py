@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from agenttime_tui.history.database import FORMAT
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs import find
-from agenttime_tui.logs.clients import clients
+from agenttime_tui.logs.clients import clients, is_alive
 from agenttime_tui.logs.file_events import FileEvents
 from agenttime_tui.text import counted
+from agenttime_tui.timing.model import RunKind
 
 _FILES_NAMED = 10
 _EVENT_TRIES, _EVENT_WAIT_S = 20, 0.1
@@ -34,7 +35,7 @@ def findings(library: Library) -> Iterator[Finding]:
     library.store.check()
     for kind in ("workflow", "session"):
         yield from _history(library, kind)
-    alive = Counter(client.alive() for client in clients(library.where))
+    alive = Counter(is_alive(client.process) for client in clients(library.where))
     yield (
         "clients",
         f"{alive[True]} running, {alive[False]} dead, {alive[None]} that cannot be checked from here",
@@ -59,7 +60,7 @@ def _folder_state(folder: str) -> str:
     return "found"
 
 
-def _history(library: Library, kind: str) -> Iterator[Finding]:
+def _history(library: Library, kind: RunKind) -> Iterator[Finding]:
     library.catch_up(kind)
     on_disk = {source.id for source in find.all_sources(library.where, kind)}
     heads = library.store.heads(kind)

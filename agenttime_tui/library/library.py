@@ -12,7 +12,7 @@ from agenttime_tui.logs.clients import ClientProcess, clients
 from agenttime_tui.logs.find import LogFile, Roots, Source
 from agenttime_tui.project.settings import Settings
 from agenttime_tui.text import clean
-from agenttime_tui.timing.model import OVER, Run
+from agenttime_tui.timing.model import OVER, Run, RunKind
 from agenttime_tui.timing.recording import Recording
 from agenttime_tui.timing.run_summary import RunSummary, summary_of
 
@@ -44,7 +44,7 @@ class Library:
         self.simulated = False  # its logs are the demo's
         self._caught_up: dict[str, int] = {}  # the store's generation then, by kind
 
-    def catch_up(self, kind: str = "workflow") -> None:
+    def catch_up(self, kind: RunKind = "workflow") -> None:
         """Bring the store up to date with the logs of one kind: workflow or session."""
         began = time.time()
         for _ in ("once", "again if the store was replaced on the way"):
@@ -137,7 +137,7 @@ class Library:
         head = self.store.head(run_id)
         return self.read(Source(run_id, head.kind if head else "workflow", ()))
 
-    def stored(self, run_id: str, kind: str = "workflow") -> RunReader:
+    def stored(self, run_id: str, kind: RunKind = "workflow") -> RunReader:
         """As the store has it, with no look at the logs."""
         return RunReader(Source(run_id, kind, ()), self.rules, self.store)
 
@@ -156,7 +156,7 @@ class Library:
     def recording(self, run_id: str) -> Recording:
         return self.open(run_id).recording()
 
-    def summaries(self, kind: str = "workflow", latest: int = -1) -> list[RunSummary]:
+    def summaries(self, kind: RunKind = "workflow", latest: int = -1) -> list[RunSummary]:
         """Everything in the store, the latest first."""
         rows = self.store.summaries(kind, latest, REVISION, self.rules.gap_s)
         if self._caught_up.get(kind, self.store.generation) != self.store.generation:

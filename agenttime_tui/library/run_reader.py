@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from agenttime_tui.history import chunks
 from agenttime_tui.history.store import Head, Store, Update
+from agenttime_tui.library.client_facts import sighting
 from agenttime_tui.logs import find
 from agenttime_tui.logs.clients import ClientProcess
 from agenttime_tui.logs.find import LogFile, Source
@@ -14,14 +15,14 @@ from agenttime_tui.timing.agent_state import AgentState
 from agenttime_tui.timing.calls import CallLog
 from agenttime_tui.timing.engine import Engine
 from agenttime_tui.timing.events import Event, in_order
-from agenttime_tui.timing.facts import Client, Fact, Origin, pack_fact, unpack_fact
-from agenttime_tui.timing.model import Rules, Run
+from agenttime_tui.timing.facts import Fact, Origin, pack_fact, unpack_fact
+from agenttime_tui.timing.model import GroupBy, Rules, Run
 from agenttime_tui.timing.recording import Recording
 from agenttime_tui.timing.run_summary import summary_of
 
 # Raise it when a reader, a Track or a Profile changes: stored events are then folded again, and the
 # logs that survive are read again.
-REVISION = 1
+REVISION = 2
 
 _CALL_LOGS_KEPT = 20  # 16 agents work at once
 
@@ -31,7 +32,6 @@ class RunReader:
         """With no store it starts from nothing, as a worker process does."""
         self.id, self.kind, self._rules, self._store = source.id, source.kind, rules, store
         self._origins: dict[str, Origin] = {}
-        self._client: ClientProcess | None = None
         self.alive = False
         self._load()
         self.add_origins(source.origins)
@@ -103,7 +103,7 @@ class RunReader:
             self.learn(self._origins.values())
         self._take(files, now)
         ended = {
-            agent for agent, word in self.engine.facts.standing()[1].items() if word in ("result", "failed")
+            agent for agent, own in self.engine.facts.standings().items() if own.word in ("result", "failed")
         }
         self._hot = [file for file in files if file.role != "meta" and file.agent not in ended]
 
@@ -114,7 +114,7 @@ class RunReader:
             return self.read(now)
         grown = []
         for index, seen in enumerate(self._hot):
-            file = find.log_file(*seen[:3])
+            file = find.log_file(seen.path, seen.role, seen.agent)
             if file != seen:
                 if not file or file.role not in TRANSCRIPTS or file.agent not in self.engine.states:
                     return self.read(now)
@@ -127,14 +127,23 @@ class RunReader:
         for agent, events, facts in self._logs.read(files, now):
             self.learn(facts)
             self.add_events(agent, events)
+        if self.kind == "workflow" and not self.engine.facts.explain_the_end(self.engine.states.values()):
+            for news in self._logs.read(find.launchers_of(self._origins.values()), now):
+                self.learn(news.facts)
 
     @property
     def has_unsaved(self) -> bool:
         return bool(self._unsaved)
 
-    def learn(self, facts: Iterable[Fact]) -> None:
+    def learn(self, facts: Iterable[Fact]) -> bool:
+        """Whether any was new."""
+        marks = self.engine.facts.marks
         if fresh := self.engine.learn(facts):
             self._unsaved.append((chunks.FACTS, chunks.pack([pack_fact(fact) for fact in fresh])))
+            for agent in self.engine.outdated() if self.engine.facts.marks != marks else ():
+                self.engine.refold(agent, self.events(agent))
+                self._refolded.add(agent)
+        return bool(fresh)
 
     def add_events(self, agent: str, events: list[Event]) -> None:
         if events and not self.engine.extend(agent, events):
@@ -151,30 +160,12 @@ class RunReader:
     def see_clients(self, clients: Sequence[ClientProcess], now: float) -> None:
         """Note whether its client lives, has died, or waits for a permission."""
         sessions = {origin.session for origin in self._origins.values()}
-        # A client that exits removes its file, and one that starts a new session renames itself.
-        known = self._client
-        own = [c for c in clients if c.session in sessions or (known and c[:2] == known[:2])]
-        states = [(client, client.alive()) for client in own or filter(None, [known])]
-        self.alive = False
-        run = self.snapshot(now) if states else None
-        if not run or run.ended_by == "record":
-            self._client = None
-            return
-        changes = self.engine.facts.client
-        # A client that began after the last line may have the session, but has not taken up the run.
-        living = [client for client, alive in states if alive and client.started_at <= run.last_line]
-        self._client, self.alive = (living[0], True) if living else (None, False)
-        known_gone = {change.pid for change in changes if change.state == "gone"}
-        dead = [client for client, alive in states if alive is False and client.pid not in known_gone]
-        asking = [c for c, alive in states if alive is not False and c in own and c.asking_since is not None]
-        if dead and not living:
-            self.learn(Client(max(round(now, 3), run.last_line), "gone", client.pid) for client in dead)
-        elif asking and not (changes and changes[-1].state == "permission" and not asking[0].asking_since):
-            self.learn([Client(asking[0].asking_since or round(now, 3), "permission", asking[0].pid)])
-        elif not asking and changes and changes[-1].state == "permission":
-            self.learn([Client(max(round(now, 3), changes[-1].at + 0.001), "busy", changes[-1].pid)])
+        for _ in ("what the clients show", "a further prompt, which shows once the first is known"):
+            self.alive, facts = sighting(self.engine, sessions, clients, now)
+            if not self.learn(facts):
+                break
 
-    def snapshot(self, now: float, by: str = "stage") -> Run | None:
+    def snapshot(self, now: float, by: GroupBy = "stage") -> Run | None:
         return self.engine.snapshot(now, self.alive, by)
 
     @property
@@ -217,8 +208,9 @@ class RunReader:
     def update(self, now: float) -> Update | None:
         """What the store lacks."""
         run = self.snapshot(now)
+        signature = 0 if self._logs.waits_for_clock else self._signature  # so that it is read again
         head = self.head._replace(
-            revision=REVISION, gap=self._rules.gap_s, signature=self._signature, live=bool(run and run.live)
+            revision=REVISION, gap=self._rules.gap_s, signature=signature, live=bool(run and run.live)
         )
         if head == self.head and not (self._unsaved or self._refolded or self._logs.moved):
             return None

@@ -2,44 +2,65 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from zlib import crc32
 
-from agenttime_tui.logs.labels import fingerprint
+from agenttime_tui.logs.labels import UNKNOWN_PROMPT, fingerprint
 from agenttime_tui.logs.tail import MALFORMED, Cursor, Json
 from agenttime_tui.logs.values import EARLIEST, FUTURE_S, count, epoch, key_of
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import (
+    ADVICE,
     CALL,
     COMMAND,
     COMPACTION,
+    CUT_OFF,
     ERROR,
+    FAILED,
     HARNESS,
     HUMAN,
     INNER_REPLY,
     INTERRUPT,
     LIMIT,
     MODEL,
+    OK,
     PLACE,
     PROMPT,
+    REFUSED,
     REPLY,
     REQUEST,
     RESULT,
     RETRY,
+    STOPPED,
     TICK,
     TURN_END,
+    Advice,
+    ApiError,
+    Author,
     Event,
+    LimitHit,
+    Outcome,
+    Prompt,
+    Retry,
+    of_kind,
 )
 
 _RELAYED = "[Workflow harness — user request]"
 _COMMANDS = ("<command-name>", "<command-message>", "<bash-input>")
 _COMMAND_OUTPUT = ("<local-command-std", "<bash-std")
 _NOTICES = ("<task-notification>", "<system-reminder>", "<teammate-message", "<local-command-caveat>")
+_HOUR_WRITES = "ephemeral_1h_input_tokens"
+_ACCOUNT_ERRORS: dict[object, Literal["credit", "login"]] = {
+    "billing_error": "credit",
+    "authentication_failed": "login",
+}
 _FINAL = ("end_turn", "stop_sequence", "refusal")
 
+TranscriptRole = Literal["agent", "main", "subagent"]  # the first is a workflow's
 
-def decode(lines: Iterable[Json], cursor: Cursor, role: str, now: float) -> list[Event]:
-    """`role` is agent (of a workflow), main or subagent. The common lines are handled in line, for speed."""
+
+def decode(lines: Iterable[Json], cursor: Cursor, role: TranscriptRole, now: float) -> list[Event]:
+    """The common lines are handled in line, and their events made as plain tuples, for speed."""
     events: list[Event] = []
     add, memo, parse_time, latest = events.append, cursor.memo, datetime.fromisoformat, now + FUTURE_S
     has_turns = role != "agent"
@@ -53,7 +74,7 @@ def decode(lines: Iterable[Json], cursor: Cursor, role: str, now: float) -> list
                 continue
             at = parse_time(stamp).timestamp()
             if not EARLIEST < at < latest:
-                cursor.skip("impossible time")
+                cursor.skip_time(at, now)
                 continue
             kind = line.get("type")
             if kind == "assistant":
@@ -71,7 +92,8 @@ def decode(lines: Iterable[Json], cursor: Cursor, role: str, now: float) -> list
                     if [model, effort] != memo.get("model"):
                         memo["model"] = [clean(model, 60), clean(effort, 20) or None]
                         add((at, MODEL, clean(model, 60), clean(effort, 20)))
-                    memo.setdefault("prompt", [])
+                    memo.setdefault("prompt", [UNKNOWN_PROMPT])
+                    memo["answered"] = True
                 usage = message.get("usage") or {}
                 fresh, output = usage.get("input_tokens") or 0, usage.get("output_tokens") or 0
                 written = usage.get("cache_creation_input_tokens") or 0
@@ -79,7 +101,12 @@ def decode(lines: Iterable[Json], cursor: Cursor, role: str, now: float) -> list
                 if (fresh | output | written | read) >> 40:
                     raise ValueError
                 key = crc32(f"{message.get('id') or stamp}{line.get('requestId')}".encode())
-                add((at, REPLY, key, fresh, output, written, read))
+                if written and (for_an_hour := (usage.get("cache_creation") or {}).get(_HOUR_WRITES)):
+                    add((at, REPLY, key, fresh, output, written, read, 0, min(count(for_an_hour), written)))
+                else:
+                    add((at, REPLY, key, fresh, output, written, read))
+                if usage.get("iterations"):
+                    events += _advice(usage["iterations"], at, key)
                 blocks = message.get("content")
                 for block in blocks if type(blocks) is list else ():
                     if (what := block.get("type")) == "tool_use":
@@ -93,10 +120,15 @@ def decode(lines: Iterable[Json], cursor: Cursor, role: str, now: float) -> list
                 for block in content if type(content) is list else ():
                     if block.get("type") == "tool_result":
                         answered = True
-                        failed = 1 if block.get("is_error") else 0
-                        add((at, RESULT, crc32(block["tool_use_id"].encode()), failed))
+                        key = crc32(block["tool_use_id"].encode())
+                        if block.get("is_error"):
+                            add((at, RESULT, key, _failure(line, role)))
+                        elif "permissionDecision" in line and _allowed_by_a_person(line):
+                            add((at, RESULT, key, OK, True))
+                        else:
+                            add((at, RESULT, key, OK))
                 if not answered:
-                    said = _user_line(line, at, _text(content), role, memo)
+                    said = _user_line(line, at, content, role, cursor)
                     if not said:
                         continue
                     events += said
@@ -119,33 +151,68 @@ def _progress_line(line: Json, at: float, now: float) -> Event:
     data = line.get("data")
     inner = data.get("message") if isinstance(data, dict) else None
     if isinstance(inner, dict) and inner.get("type") == "assistant":
-        for event in decode([inner], Cursor(), "subagent", now):
-            if event[1] == REPLY:
-                return (at, INNER_REPLY, *event[2:])
+        for event in of_kind(decode([inner], Cursor(), "subagent", now), REPLY):
+            return (at, INNER_REPLY, *event[2:])
     return (at, TICK)
+
+
+def _advice(iterations: list[Json], at: float, key: int) -> list[Event]:
+    """A message's usage leaves out what an advisor used within it."""
+    names = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    return [
+        Advice(
+            at, ADVICE, key + number, clean(own.get("model"), 60), *(count(own.get(name)) for name in names)
+        )
+        for number, own in enumerate(iterations)
+        if own.get("type") == "advisor_message"
+    ]
+
+
+def _failure(line: Json, role: TranscriptRole) -> Outcome:
+    said = line.get("toolUseResult")
+    said = said[:40] if isinstance(said, str) else ""
+    if line.get("toolCallEnded") == "stopped_during_run":
+        return STOPPED
+    if line.get("toolDenialKind") == "interrupted" or said.startswith("[Tool call interrupted"):
+        return CUT_OFF
+    # Older clients say the same of a workflow's agent that their watchdog ends.
+    if line.get("toolDenialByPerson") or (role != "agent" and said == "User rejected tool use"):
+        return REFUSED
+    return FAILED
+
+
+def _allowed_by_a_person(line: Json) -> bool:
+    decision = line["permissionDecision"]
+    return isinstance(decision, dict) and str(decision.get("source")).startswith("user")
 
 
 def project_folder(cwd: object) -> str:
     """An agent in a worktree of its own still works on the project."""
-    return clean(cwd, 1000).partition("/.claude/worktrees/")[0]
+    folder = clean(cwd, 1000)
+    return folder[: len(folder.replace("\\", "/").partition("/.claude/worktrees/")[0])]
 
 
-def _text(content: Any) -> str:
-    if isinstance(content, list):
-        content = next((block.get("text") for block in content if block.get("type") == "text"), "")
-    return content if isinstance(content, str) else ""
+def _texts(content: Any) -> list[str]:
+    blocks = [block.get("text") for block in content] if isinstance(content, list) else [content]
+    return [text for text in blocks if isinstance(text, str)]
 
 
-def _user_line(line: Json, at: float, text: str, role: str, memo: dict[str, Any]) -> list[Event]:
+def _user_line(line: Json, at: float, content: Any, role: TranscriptRole, cursor: Cursor) -> list[Event]:
+    texts, memo = _texts(content), cursor.memo
+    text = texts[0] if texts else ""
     if text.startswith(_RELAYED):
         return []  # it carries the time of the user's request, perhaps hours before the agent began
     if text.startswith("[Request interrupted by user"):
         return [(at, INTERRUPT)] if role == "agent" else [(at, INTERRUPT), (at, TURN_END)]
     if line.get("isMeta") or line.get("isCompactSummary"):
         return [(at, TICK)]
-    if role == "agent" and "prompt" not in memo:
-        memo["prompt"] = fingerprint(text)
-    author = HARNESS
+    if role == "agent" and "answered" not in memo:
+        # Any text before the first reply may be the prompt, and so may a line that did not read.
+        marks = [mark for own in texts[:8] for mark in fingerprint(own)]
+        memo["prompt"] = [*memo.get("prompt", ()), *marks][:64]
+        if cursor.skipped or not texts:
+            memo["prompt"].append(UNKNOWN_PROMPT)
+    author: Author = HARNESS
     if role == "main" and not line.get("isSidechain"):
         opening, origin = text[:80].lstrip(), line.get("origin")
         if opening.startswith(_COMMAND_OUTPUT):
@@ -156,13 +223,15 @@ def _user_line(line: Json, at: float, text: str, role: str, memo: dict[str, Any]
             author = HUMAN if origin.get("kind") == "human" else HARNESS
         elif not opening.startswith(_NOTICES):
             author = HUMAN
-    return [(at, PROMPT, key_of(str(line.get("uuid"))), author)]
+    return [Prompt(at, PROMPT, key_of(str(line.get("uuid"))), author)]
 
 
 def _api_error(line: Json, at: float) -> Event:
-    text = _text(line["message"].get("content"))[:500]
+    text = " ".join(_texts(line["message"].get("content")))[:500]
     if line.get("error") != "rate_limit":
         status = count(line.get("apiErrorStatus")) or (400 if line.get("error") == "invalid_request" else 0)
+        if account := _ACCOUNT_ERRORS.get(line.get("error")):
+            return ApiError(at, ERROR, status, account)
         return (at, ERROR, status)
     quota = line.get("quotaLimits")
     resets_at = epoch(quota.get("resetsAt")) if isinstance(quota, dict) else None
@@ -170,7 +239,7 @@ def _api_error(line: Json, at: float) -> Event:
         from agenttime_tui.logs.resets import reset_in  # rare, and slow to import
 
         resets_at = reset_in(text, at)
-    return (at, LIMIT, resets_at, resets_at is not None or not text.startswith("API Error"))
+    return LimitHit(at, LIMIT, resets_at, usage=resets_at is not None or not text.startswith("API Error"))
 
 
 def _system_line(line: Json, at: float, has_turns: bool) -> Event:
@@ -178,7 +247,7 @@ def _system_line(line: Json, at: float, has_turns: bool) -> Event:
     if subtype == "api_error":
         error = line.get("error")
         status = count(error.get("status")) if isinstance(error, dict) else 0
-        return (at, RETRY, status, count(line.get("retryInMs")) / 1000)
+        return Retry(at, RETRY, status, wait_s=count(line.get("retryInMs")) / 1000)
     if subtype == "compact_boundary":
         return (at, COMPACTION)
     return (at, TURN_END if has_turns and subtype == "turn_duration" else TICK)

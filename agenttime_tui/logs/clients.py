@@ -9,30 +9,30 @@ from agenttime_tui.logs.find import Roots, names
 from agenttime_tui.logs.tail import parse
 from agenttime_tui.logs.values import count, epoch
 from agenttime_tui.text import clean
+from agenttime_tui.timing.facts import Process
 
 
 class ClientProcess(NamedTuple):
-    pid: int
-    born: str  # the process's start as the system gives it; a pid alone gets used again
-    local: bool  # its pid means something on this machine
+    process: Process
     session: str
-    started_at: float
-    asking_since: float | None  # for a permission
+    asking: bool  # for a permission
+    changed_at: float | None  # when its status last did
 
-    def alive(self) -> bool | None:
-        """None where it cannot be told."""
-        if not self.local or sys.platform == "win32":  # there, os.kill would end the process
-            return None
-        try:
-            os.kill(self.pid, 0)
-        except ProcessLookupError:
-            return False
-        except PermissionError:
-            pass  # it is another user's
-        fields = _read(f"/proc/{self.pid}/stat").rpartition(")")[2].split()
-        if len(fields) < 20:
-            return True
-        return fields[0] != "Z" and (not self.born.isdigit() or fields[19] == self.born)
+
+def is_alive(process: Process) -> bool | None:
+    """None where it cannot be told."""
+    if not _is_local(process.domain) or sys.platform == "win32":  # there, os.kill would end the process
+        return None
+    try:
+        os.kill(process.pid, 0)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        pass  # it is another user's
+    fields = _read(f"/proc/{process.pid}/stat").rpartition(")")[2].split()
+    if len(fields) < 20:
+        return True
+    return fields[0] != "Z" and (not process.born.isdigit() or fields[19] == process.born)
 
 
 def clients(where: Roots) -> list[ClientProcess]:
@@ -44,18 +44,14 @@ def clients(where: Roots) -> list[ClientProcess]:
                 continue
             presence = parse(_read(os.path.join(folder, name)).encode())
             if presence and 0 < (pid := count(presence.get("pid"))) < 1 << 31:
-                asking = presence.get("status") == "waiting" and "permission" in str(
-                    presence.get("waitingFor")
-                )
-                changed = epoch(presence.get("statusUpdatedAt") or presence.get("updatedAt"), 1000)
+                born, domain = clean(str(presence.get("procStart"))), clean(presence.get("pidDomain"))
+                waits_for = str(presence.get("waitingFor")) if presence.get("status") == "waiting" else ""
                 found.append(
                     ClientProcess(
-                        pid=pid,
-                        born=str(presence.get("procStart")),
-                        local=_is_local(clean(presence.get("pidDomain"))),
+                        process=Process(pid, born, domain, epoch(presence.get("startedAt"), 1000) or 0.0),
                         session=clean(presence.get("sessionId")),
-                        started_at=epoch(presence.get("startedAt"), 1000) or 0.0,
-                        asking_since=(changed or 0.0) if asking else None,
+                        asking="permission" in waits_for,
+                        changed_at=epoch(presence.get("statusUpdatedAt") or presence.get("updatedAt"), 1000),
                     )
                 )
     return found

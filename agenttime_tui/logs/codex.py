@@ -28,7 +28,7 @@ def decode(lines: Iterable[Json], cursor: Cursor, now: float) -> list[Event]:
                 continue
             at, kind, payload = moment_of(line["timestamp"]), line.get("type"), line["payload"]
             if not EARLIEST < at < now + FUTURE_S:
-                cursor.skip("impossible time")
+                cursor.skip_time(at, now)
             elif kind == "session_meta" and "began" not in memo:
                 events.append(_identity(payload, at, memo))
             elif _replayed(line, at, memo):

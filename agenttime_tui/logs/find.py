@@ -3,14 +3,17 @@
 import os
 from collections.abc import Iterable, Iterator
 from stat import S_ISREG
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from zlib import crc32
 
 from agenttime_tui.text import clean
 from agenttime_tui.timing.facts import Origin
-from agenttime_tui.timing.model import MAIN
+from agenttime_tui.timing.model import MAIN, RunKind
 
 _RUNS = os.path.join("subagents", "workflows")
+
+# Of a run, then of a session. A launcher is the main transcript of a session that launched the run.
+FileRole = Literal["agent", "journal", "meta", "record", "script", "launcher", "main", "subagent", "rollout"]
 
 
 class Roots(NamedTuple):
@@ -20,13 +23,13 @@ class Roots(NamedTuple):
 
 class Source(NamedTuple):
     id: str
-    kind: str  # workflow or session
+    kind: RunKind
     origins: tuple[Origin, ...]  # a run's folders, or a session's main files
 
 
 class LogFile(NamedTuple):
     path: str
-    role: str  # agent, journal, meta, record, script, launcher; main, subagent, rollout
+    role: FileRole
     agent: str
     size: int
     stamp: int
@@ -133,7 +136,7 @@ def rollouts_in(folder: str) -> list[Source]:
     return [rollout_at(os.path.join(folder, name)) for name in found]
 
 
-def all_sources(where: Roots, kind: str) -> list[Source]:
+def all_sources(where: Roots, kind: RunKind) -> list[Source]:
     projects = project_folders(where)
     if kind == "workflow":
         return merged(run for p in projects for session in session_paths(p, True) for run in runs_in(session))
@@ -183,7 +186,7 @@ def _text(path: str) -> str:
     return path.encode(errors="replace").decode()
 
 
-def growing_folders(origin: Origin, kind: str) -> list[str]:
+def growing_folders(origin: Origin, kind: RunKind) -> list[str]:
     """The folders in which a new file of this source would appear."""
     if kind == "session":
         return [os.path.join(origin.folder.removesuffix(".jsonl"), "subagents")]
@@ -192,7 +195,7 @@ def growing_folders(origin: Origin, kind: str) -> list[str]:
     return [origin.folder, records, os.path.join(records, "scripts")] if session else [origin.folder]
 
 
-def files_of(kind: str, origins: Iterable[Origin]) -> list[LogFile]:
+def files_of(kind: RunKind, origins: Iterable[Origin]) -> list[LogFile]:
     listed = _run_files if kind == "workflow" else _session_files
     files = []
     for path, role, agent in dict.fromkeys(entry for origin in origins for entry in listed(origin)):
@@ -202,7 +205,13 @@ def files_of(kind: str, origins: Iterable[Origin]) -> list[LogFile]:
     return files
 
 
-def log_file(path: str, role: str, agent: str) -> LogFile | None:
+def launchers_of(origins: Iterable[Origin]) -> list[LogFile]:
+    """They are no part of a run's signature, as a session goes on long after its run."""
+    sessions = filter(None, (_session_of(origin.folder) for origin in origins))
+    return list(filter(None, (log_file(f"{session}.jsonl", "launcher", "") for session in sessions)))
+
+
+def log_file(path: str, role: FileRole, agent: str) -> LogFile | None:
     try:
         stat = os.stat(path)
     except PermissionError:
@@ -217,7 +226,7 @@ def signature(files: Iterable[LogFile]) -> int:
     return sum([file.stamp for file in files]) % (1 << 62)
 
 
-def _agent_files(folder: str, role: str) -> Iterator[tuple[str, str, str]]:
+def _agent_files(folder: str, role: FileRole) -> Iterator[tuple[str, FileRole, str]]:
     for name in names(folder):
         if name.startswith("agent-") and name.isprintable():
             if name.endswith(".jsonl"):
@@ -226,7 +235,7 @@ def _agent_files(folder: str, role: str) -> Iterator[tuple[str, str, str]]:
                 yield f"{folder}{os.sep}{name}", "meta", name[6:-10]
 
 
-def _run_files(origin: Origin) -> Iterator[tuple[str, str, str]]:
+def _run_files(origin: Origin) -> Iterator[tuple[str, FileRole, str]]:
     yield from _agent_files(origin.folder, "agent")
     yield os.path.join(origin.folder, "journal.jsonl"), "journal", ""
     if session := _session_of(origin.folder):
@@ -236,11 +245,9 @@ def _run_files(origin: Origin) -> Iterator[tuple[str, str, str]]:
         own = [name for name in names(scripts) if name.endswith(f"{run_id}.js") and name.isprintable()]
         yield record, "record", ""
         yield from ((os.path.join(scripts, name), "script", "") for name in own)
-        if not own and not os.path.exists(record):  # only the launching session knows the script
-            yield f"{session}.jsonl", "launcher", ""
 
 
-def _session_files(origin: Origin) -> Iterator[tuple[str, str, str]]:
+def _session_files(origin: Origin) -> Iterator[tuple[str, FileRole, str]]:
     yield origin.folder, "rollout" if origin.harness == "codex" else "main", MAIN
     if origin.harness == "claude":
         yield from _agent_files(growing_folders(origin, "session")[0], "subagent")

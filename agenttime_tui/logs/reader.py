@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from agenttime_tui.logs import claude, workflow
 from agenttime_tui.logs.find import LogFile
-from agenttime_tui.logs.tail import MAX_LINE_BYTES, Cursor, Json, batches, parse
+from agenttime_tui.logs.tail import MAX_LINE_BYTES, Cursor, batches, parse
 from agenttime_tui.logs.values import key_of
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import Event
-from agenttime_tui.timing.facts import Fact, Naming, Origin, Outline
+from agenttime_tui.timing.facts import Fact, Naming, Origin
+from agenttime_tui.timing.model import RunKind
 
 MAX_FILES = 20_000  # an agent has two, and the client allows 1,000 agents in a run
 TRANSCRIPTS = ("agent", "main", "subagent", "rollout")
@@ -27,7 +28,7 @@ class News(NamedTuple):
 
 
 class LogReader:
-    def __init__(self, run_id: str, kind: str, cursors: dict[str, Cursor]) -> None:
+    def __init__(self, run_id: str, kind: RunKind, cursors: dict[str, Cursor]) -> None:
         self.run_id, self.kind, self.cursors = run_id, kind, cursors
         self.moved: set[str] = set()  # the cursors that the store has not seen
         self._prompts: dict[str, list[int]] = {}
@@ -40,6 +41,8 @@ class LogReader:
     def read(self, files: Iterable[LogFile], now: float) -> Iterator[News]:
         for file in sorted(files, key=lambda file: (_ORDER[file.role], file.path)):
             cursor = self.cursors.get(file.path) or Cursor()
+            if 0 < cursor.again_at < now:
+                cursor.rewind()
             if cursor.stamp == file.stamp and not self._checkable(cursor):
                 continue
             if file.role == "meta" and self.kind == "workflow" and file.agent not in self._prompts:
@@ -55,6 +58,14 @@ class LogReader:
                 self._faulty[file.path] = cursor
             if file.role != "meta" or not cursor.skipped:  # else it may be half written
                 cursor.stamp = file.stamp
+
+    @property
+    def waits_for_clock(self) -> bool:
+        """Whether it has skipped lines that will become possible."""
+        return any(cursor.again_at for cursor in self._faulty.values())
+
+    def _has_script(self) -> bool:
+        return any(path.endswith(".js") for path in self.cursors)
 
     def skipped_by_file(self) -> dict[str, dict[str, int]]:
         """By the file's name, so that a file that moved counts once."""
@@ -79,7 +90,8 @@ class LogReader:
         return [at for agent, at in cursor.memo.get("unchecked", {}).items() if agent in self._prompts]
 
     def _news(self, file: LogFile, cursor: Cursor, now: float) -> Iterator[News]:
-        if file.role not in TRANSCRIPTS:
+        role = file.role
+        if role not in TRANSCRIPTS:
             yield News("", [], self._facts(file, cursor))
         elif not cursor.offset and len(self.cursors) > MAX_FILES:
             cursor.skipped = {"too many agents": 1}
@@ -90,9 +102,9 @@ class LogReader:
                 events, parent = codex.decode(lines, cursor, now), cursor.memo.get("parent")
                 spawned: list[Fact] = [Origin("codex", self.run_id, file.path, parent)] if parent else []
                 yield News(file.agent, events, spawned)
-        else:
+        elif role in ("agent", "main", "subagent"):
             for lines in batches(file.path, cursor, file.size):
-                yield News(file.agent, claude.decode(lines, cursor, file.role, now), [])
+                yield News(file.agent, claude.decode(lines, cursor, role, now), [])
             if file.role == "agent" and "prompt" in cursor.memo:
                 self._note_prompt(file.agent, cursor)
 
@@ -100,9 +112,13 @@ class LogReader:
         if file.role == "journal":
             return self._journal(file, cursor)
         if file.role == "launcher":
-            return self._launch(file, cursor)
+            from agenttime_tui.logs.launches import launch_facts
+
+            return list(launch_facts(file.path, cursor, self.run_id, not self._has_script()))
         if file.role == "script":
-            return _script_facts(file.path)
+            from agenttime_tui.logs.script import read_outline
+
+            return list(filter(None, [read_outline(file.path)]))
         cursor.skipped = {}
         if file.role == "meta" and file.agent in self._labelled:
             return []
@@ -135,31 +151,3 @@ class LogReader:
         }
         self._labelled.update(fact.agent for fact in facts if isinstance(fact, Naming) and fact.stage)
         return facts
-
-    def _launch(self, file: LogFile, cursor: Cursor) -> list[Fact]:
-        """A script saved elsewhere is named only in the answer to the call that launched it."""
-        launch: Json = {}
-        for lines in () if cursor.memo.get("found") else batches(file.path, cursor, file.size):
-            for line in lines:
-                result = line.get("toolUseResult")
-                if isinstance(result, dict) and result.get("runId") == self.run_id:
-                    launch, cursor.memo["found"] = result, True
-        cursor.skipped = {}  # they are the session's lines, not the run's
-        if not launch:
-            return []
-        script, config = os.path.realpath(clean(launch.get("scriptPath"), 4000)), file.path
-        for _ in ("session", "project", "projects"):
-            config = os.path.dirname(config)
-        private = script.startswith(config + os.sep) and not script.startswith(
-            os.path.join(config, "projects")
-        )
-        readable = script.endswith((".js", ".mjs")) and os.path.isfile(script) and not private
-        return (readable and _script_facts(script)) or [Outline(clean(launch.get("workflowName")), ())]
-
-
-def _script_facts(path: str) -> list[Fact]:
-    from agenttime_tui.logs.script import MAX_SCRIPT_BYTES, outline_in
-
-    with open(path, encoding="utf-8-sig", errors="replace") as script:
-        outline = outline_in(script.read(MAX_SCRIPT_BYTES))
-    return [outline] if outline else []

@@ -7,10 +7,17 @@ from agenttime_tui.timing.facts import Outline
 
 MAX_SCRIPT_BYTES = 4 << 20
 _MAX_DEPTH = 32
+_ESCAPE = r"(?s)\\(u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]{1,5}\}|x[0-9a-fA-F]{2}|.)"
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 _TOKEN = r"""(?s)//[^\n]*|/\*.*?(?:\*/|$)|(["'`])((?:(?!\1)[^\\]|\\.)*+)\1?|[\w$]+|[{}\[\]:,]"""
 
 
-def outline_in(script: str) -> Outline | None:
+def read_outline(path: str) -> Outline | None:
+    with open(path, encoding="utf-8-sig", errors="replace") as script:
+        return _outline_in(script.read(MAX_SCRIPT_BYTES))
+
+
+def _outline_in(script: str) -> Outline | None:
     opening = re.search(r"(?m)^\s{0,80}(?:export\s+)?(?:const|let|var)\s+meta\b[^={]{0,80}=\s*\{", script)
     if not opening:
         return None
@@ -29,7 +36,7 @@ def outline_in(script: str) -> Outline | None:
         elif text == ",":
             in_value = False
         elif not text.startswith("/"):
-            word = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", _unescaped, token[2]) if token[1] else text
+            word = _text_of(token[2]) if token[1] else text
             if token[1] and in_value and path == ["name"]:
                 name = clean(word)
             elif token[1] and (path == ["phases", "["] or (in_value and path == ["phases", "[", "title"])):
@@ -40,4 +47,11 @@ def outline_in(script: str) -> Outline | None:
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    return chr(int(escape[1][1:], 16)) if len(escape[1]) == 5 else escape[1]
+    code = escape[1]
+    return chr(int(code.strip("ux{}"), 16)) if len(code) > 1 else _CONTROLS.get(code, code)
+
+
+def _text_of(literal: str) -> str:
+    """Two escapes can be the halves of one sign."""
+    text = re.sub(_ESCAPE, _unescaped, literal)
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")

@@ -8,10 +8,13 @@ from zlib import crc32
 
 import orjson
 
+from agenttime_tui.logs.values import FUTURE_S
+
 MAX_LINE_BYTES = 64 << 20
 BATCH_BYTES = 16 << 20  # events are folded this often, so memory follows the line and not the file
 MALFORMED = (AttributeError, KeyError, IndexError, TypeError, ValueError, OverflowError)
 _SEAM_BYTES = 48
+_CLOCK_ERROR_S = 400 * 86400.0
 
 Json = dict[str, Any]
 
@@ -23,19 +26,29 @@ class Cursor:
         self.offset = offset
         self.stamp = 0  # of the file's size, times and inode when it was last read to its end
         self.seam = 0  # checksum of the bytes before the offset, to tell a file that was replaced
+        self.again_at = 0.0  # when to read it again from its start, if ever
         self.skipped: dict[str, int] = {}  # by reason
         self.memo: dict[str, Any] = {}  # what its reader must remember; never text
 
     def skip(self, reason: str) -> None:
         self.skipped[reason] = self.skipped.get(reason, 0) + 1
 
-    def pack(self) -> list[Any]:
-        return [self.offset, self.stamp, self.seam, self.skipped, self.memo]
+    def skip_time(self, at: float, now: float) -> None:
+        """A line from a machine whose clock is far ahead becomes possible later."""
+        self.skip("impossible time")
+        if now < at < now + _CLOCK_ERROR_S:
+            self.again_at = min(self.again_at or at, at - FUTURE_S)
+
+    def rewind(self) -> None:
+        self.offset, self.stamp, self.seam, self.again_at, self.skipped, self.memo = 0, 0, 0, 0.0, {}, {}
+
+    def pack(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value}
 
     @classmethod
-    def unpack(cls, packed: list[Any]) -> "Cursor":
+    def unpack(cls, packed: dict[str, Any]) -> "Cursor":
         cursor = cls()
-        cursor.offset, cursor.stamp, cursor.seam, cursor.skipped, cursor.memo = packed
+        vars(cursor).update(packed)
         return cursor
 
 
@@ -55,7 +68,7 @@ def batches(path: str, cursor: Cursor, size: int) -> Iterator[Iterator[Json]]:
     """New lines, a batch at a time. A file that was cut or replaced is read again from its start."""
     with open(path, "rb", buffering=max(_SEAM_BYTES, min(size - cursor.offset, 1 << 18))) as file:
         if cursor.seam and _seam(file, cursor.offset) != cursor.seam:
-            cursor.offset, cursor.skipped, cursor.memo = 0, {}, {}
+            cursor.rewind()
         while True:
             start = cursor.offset
             file.seek(start)
@@ -63,6 +76,20 @@ def batches(path: str, cursor: Cursor, size: int) -> Iterator[Iterator[Json]]:
             cursor.seam = _seam(file, cursor.offset)
             if cursor.offset < start + BATCH_BYTES:
                 return
+
+
+def raw_lines(path: str, cursor: Cursor) -> Iterator[bytes]:
+    """The new whole lines, unparsed, for a reader that wants very few of them."""
+    with open(path, "rb", buffering=1 << 18) as file:
+        if cursor.seam and _seam(file, cursor.offset) != cursor.seam:
+            cursor.rewind()
+        file.seek(cursor.offset)
+        for line in iter(partial(file.readline, MAX_LINE_BYTES), b""):
+            if not line.endswith(b"\n") and len(line) < MAX_LINE_BYTES:
+                break
+            cursor.offset += len(line)
+            yield line
+        cursor.seam = _seam(file, cursor.offset)
 
 
 def _seam(file: BinaryIO, offset: int) -> int:

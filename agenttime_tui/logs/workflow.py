@@ -6,7 +6,9 @@ from agenttime_tui.logs.labels import fingerprint, own_label
 from agenttime_tui.logs.tail import MALFORMED, Cursor, Json
 from agenttime_tui.logs.values import count, epoch, key_of, moment_of
 from agenttime_tui.text import clean
-from agenttime_tui.timing.facts import Entry, Fact, Naming, Record, Recorded
+from agenttime_tui.timing.facts import Entry, Fact, Naming, Record, Recorded, RecordStatus
+
+_STATUSES: dict[object, RecordStatus] = {"completed": "completed", "failed": "failed", "killed": "stopped"}
 
 PromptOf = Callable[[str], list[int] | None]  # an agent's prompt's fingerprint; None until it is known
 
@@ -45,8 +47,7 @@ def record_facts(record: Json, prompt_of: PromptOf) -> list[Fact] | None:
             return None
         rows = [row for row in record.get("workflowProgress") or () if row.get("type") == "workflow_agent"]
         facts: list[Fact] = [_row(row, at, prompt_of) for row in rows if row.get("agentId")]
-        status = {"completed": "completed", "failed": "failed", "killed": "stopped"}.get(record["status"])
-        if status:
+        if status := _STATUSES.get(record["status"]):
             phases = record.get("phases") or ()
             titles = (clean(phase.get("title") if isinstance(phase, dict) else phase) for phase in phases)
             name, stages = clean(record.get("workflowName")), tuple(dict.fromkeys(filter(None, titles)))
@@ -68,4 +69,9 @@ def _row(row: Json, at: float, prompt_of: PromptOf) -> Recorded:
     if start and not end:
         end = round(start + count(row.get("durationMs")) / 1000, 3)
     stage, model = clean(row.get("phaseTitle")), clean(row.get("model"), 60)
-    return Recorded(at, agent, label, stage, row.get("state") == "done", start, end, model)
+    recorded = Recorded(at, agent, label, stage, row.get("state") == "done", start, end, model)
+    if row.get("skipped"):
+        return recorded._replace(by_user="skipped")
+    if row.get("lastAttemptReason") == "user-retry":
+        return recorded._replace(by_user="restarted")
+    return recorded

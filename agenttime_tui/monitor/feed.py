@@ -12,7 +12,7 @@ from agenttime_tui.monitor.notices import Notice
 from agenttime_tui.monitor.run_files import RunFiles
 from agenttime_tui.monitor.snapshots import SnapshotMaker
 from agenttime_tui.timing.calls import CallLog, Detail
-from agenttime_tui.timing.model import Agent, Run
+from agenttime_tui.timing.model import Agent, GroupBy, Run
 from agenttime_tui.timing.run_summary import RunSummary
 
 _DETAILS_KEPT = 20
@@ -22,7 +22,7 @@ class Selection(NamedTuple):
     """What the screen wants to see."""
 
     run: str = ""  # empty follows the live run
-    by: str = "stage"
+    by: GroupBy = "stage"
     agents: tuple[str, ...] = ()  # whose calls it shows
     listing: bool = False  # it lists every run and session
 

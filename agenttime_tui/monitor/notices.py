@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from agenttime_tui.alerts.rules import NOTE, Alert
+from agenttime_tui.alerts.alert import NOTE, Alert
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.errors import Problem
 from agenttime_tui.text import clean, rough

@@ -3,7 +3,7 @@
 import time
 from math import inf
 
-from agenttime_tui.alerts.rules import LOOK
+from agenttime_tui.alerts.alert import LOOK
 from agenttime_tui.alerts.run_log import log_of_run
 from agenttime_tui.library.library import Library
 from agenttime_tui.monitor.feed import Feed, Frame, Selection

@@ -29,7 +29,7 @@ class SnapshotMaker:
     def snapshot(self, reader: RunReader, run: Run) -> Snapshot:
         """`run` is the follower's, by stage: as it stands, or at an earlier moment."""
         outlook = NO_OUTLOOK
-        if run.kind == "workflow":
+        if run.kind == "workflow" and run.stages:
             reset = run.limit.resets_at if run.limit and run.state == "limited" else None
             outlook = self._forecaster.outlook(summary_of(run), reset if reset and reset > run.now else None)
             unnamed = outlook.stages.get(NO_STAGE)

@@ -4,9 +4,10 @@ from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.library.library import Library
 from agenttime_tui.monitor.run_files import RunFiles
 from agenttime_tui.monitor.snapshots import SnapshotMaker
+from agenttime_tui.timing.model import GroupBy
 
 
-def still(library: Library, run_id: str, by: str = "stage", at: float | None = None) -> Snapshot:
+def still(library: Library, run_id: str, by: GroupBy = "stage", at: float | None = None) -> Snapshot:
     reader, maker = library.open(run_id), SnapshotMaker(library)
     now = library.clock() if at is None else at
     engine, alive = (reader.engine, reader.alive) if at is None else (reader.recording().until(at), False)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from agenttime_tui.errors import Problem
 from agenttime_tui.text import clean
-from agenttime_tui.timing.model import DEFAULT_GAP_S, Rules, stage_key
+from agenttime_tui.timing.model import DEFAULT_GAP_S, Rules
+from agenttime_tui.timing.stage_titles import stage_key
 
 _MAX_BYTES = 1 << 20
 _UNITS = {"s": 1, "sec": 1, "second": 1, "": 60, "m": 60, "min": 60, "minute": 60, "h": 3600, "hour": 3600}

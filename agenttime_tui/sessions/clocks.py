@@ -1,39 +1,12 @@
 """Cuts a session's span into model, tool and human time, across all of its agents."""
 
-from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from agenttime_tui.sessions.model import HUMAN_CAP_S
-from agenttime_tui.timing.calls import slices_of
+from agenttime_tui.timing.calls import CallLog
 from agenttime_tui.timing.events import FIRST_ACTIVITY, HARNESS, LIMIT, PROMPT, Event
-from agenttime_tui.timing.intervals import Interval, working_clock
+from agenttime_tui.timing.intervals import Interval, union, without, working_clock
 from agenttime_tui.timing.model import MAIN
-
-
-def union(intervals: Iterable[Interval]) -> Sequence[Interval]:
-    """For intervals that are all at hand, which is several times as fast as a `Cover`."""
-    joined: list[Interval] = []
-    for interval in sorted(intervals):
-        if not joined or interval[0] > joined[-1][1]:
-            joined.append(interval)
-        elif interval[1] > joined[-1][1]:
-            joined[-1] = (joined[-1][0], interval[1])
-    return joined
-
-
-def without(intervals: Sequence[Interval], holes: Sequence[Interval]) -> list[Interval]:
-    """Both are in order, with no overlap of their own."""
-    left, ends = [], [end for _, end in holes]
-    for start, end in intervals:
-        index = bisect_left(ends, start)
-        while index < len(holes) and holes[index][0] < end:
-            if holes[index][0] > start:
-                left.append((start, holes[index][0]))
-            start = max(start, holes[index][1])
-            index += 1
-        if start < end:
-            left.append((start, end))
-    return left
 
 
 class SessionClock:
@@ -47,7 +20,7 @@ class SessionClock:
         for agent, events in agents.items():
             active = [event for event in events if event[1] >= FIRST_ACTIVITY]
             resets = {event[0]: event[2] for event in active if event[1] == LIMIT}
-            for start, end, what in slices_of(active, 0.0, gap_s):
+            for start, end, what in CallLog(active, gap_s).detail(0.0).slices:
                 if what == "limit":  # what follows the reset is waiting for the person
                     end = max(start, min(end, resets.get(start) or end))
                 if agent == MAIN or what != "human":

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
-from agenttime_tui.sessions.clocks import SessionClock, union, without
+from agenttime_tui.sessions.clocks import SessionClock
 from agenttime_tui.sessions.model import LONG_CALL_S, Counts, Measures, Quota, Session, Spent, Task
-from agenttime_tui.timing.calls import Call, calls_of
+from agenttime_tui.timing.calls import Call, CallLog
 from agenttime_tui.timing.events import (
     CALL,
     COMMAND,
@@ -31,9 +31,9 @@ from agenttime_tui.timing.events import (
     in_order,
 )
 from agenttime_tui.timing.facts import Origin
-from agenttime_tui.timing.intervals import Interval, working_clock
+from agenttime_tui.timing.intervals import Interval, union, without, working_clock
 from agenttime_tui.timing.model import MAIN
-from agenttime_tui.timing.stalls import DELEGATING_TOOLS, HUMAN_TOOLS, QUICK_TOOLS
+from agenttime_tui.timing.tools import DELEGATING_TOOLS, HUMAN_TOOLS, QUICK_TOOLS
 
 # A task has the first type of which it called a tool; else `read`, or `answer` with no call at all.
 _TYPE_TOOLS = {
@@ -56,7 +56,7 @@ class Digest:
             for event in own:
                 self._kinds[event[1]].append(event)
         self._messages = list({event[2]: event for event in self._kinds[REPLY]}.values())
-        self._calls = {agent: calls_of(own, 0.0) for agent, own in self._agents.items()}
+        self._calls = {agent: CallLog(own, gap_s).detail(0.0).calls for agent, own in self._agents.items()}
         self._waits = dict(self._permission_waits())
         self._clock = SessionClock(self._agents, self._waits.values(), gap_s)
 
@@ -70,7 +70,7 @@ class Digest:
             commands=authors[COMMAND],
             subagents=len(self._agents.keys() - {MAIN}),
             model_calls=len(self._messages),
-            failed_steps=sum(event[3] for event in kinds[RESULT]),
+            failed_steps=sum(event[3] != 0 for event in kinds[RESULT]),
             interrupts=sum(event[1] == INTERRUPT for event in self._main),
             compactions=len(kinds[COMPACTION]) or len(self._measures.compactions),
             api_errors=len(kinds[ERROR]),

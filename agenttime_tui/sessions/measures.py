@@ -12,7 +12,7 @@ from agenttime_tui.sessions.model import Measures
 from agenttime_tui.text import clean
 
 MAX_ENTRIES = 20_000  # of each kind in a session
-_TOPIC, _CURSORS = "measures", "measure files"
+_TOPIC, _CURSORS = "measures", "measure cursors"
 
 
 def measures_of(store: Store, session: str) -> Measures:
@@ -26,7 +26,7 @@ def catch_up_measures(store: Store, telemetry: str, stale_topic: str) -> list[st
     known, forgotten = store.note(_CURSORS) or {}, store.forgotten()
     cursors, changed = {}, dict[str, Measures]()
     for path, session in _files(store, telemetry, forgotten, notices):
-        if not (file := find.log_file(path, "", "")):
+        if not (file := find.log_file(path, "main", "")):
             continue
         name = str(key_of(path))
         cursor = Cursor.unpack(known[name]) if name in known else Cursor()
@@ -42,7 +42,7 @@ def catch_up_measures(store: Store, telemetry: str, stale_topic: str) -> list[st
     if news := {session: found for session, found in changed.items() if session and session not in forgotten}:
         store.set_notes(_TOPIC, news)
         store.set_notes(stale_topic, dict.fromkeys(news))
-    if changed or {k: v[:2] for k, v in cursors.items()} != {k: v[:2] for k, v in known.items()}:
+    if changed or cursors != known:
         store.set_notes(_CURSORS, {"": cursors})
     return notices
 

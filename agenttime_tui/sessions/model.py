@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from agenttime_tui.timing.facts import Harness
 from agenttime_tui.timing.model import Tokens
 
 TASK_TYPES = ("answer", "read", "run", "edit", "delegate")
@@ -106,7 +107,7 @@ class Measures(NamedTuple):
 
 class Session(NamedTuple):
     id: str
-    harness: str
+    harness: Harness
     parent: str  # the Codex session that spawned it
     project: str
     model: str

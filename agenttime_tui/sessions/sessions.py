@@ -130,7 +130,7 @@ class Sessions:
             rows = self._store.rows(session.id, MAIN) if session.harness == "claude" else {}
             if replies := [event for event in rows.get(MAIN, ()) if event[1] == INNER_REPLY]:
                 filed = {e[2] for own in self._store.rows(session.id).values() for e in own if e[1] == REPLY}
-                inner.update((event[2], Tokens(*event[3:])) for event in replies if event[2] not in filed)
+                inner.update((event[2], Tokens(*event[3:7])) for event in replies if event[2] not in filed)
         return reduce(Tokens.plus, inner.values(), Tokens())
 
     def workflow_tokens(self) -> Tokens:
@@ -138,7 +138,7 @@ class Sessions:
         total = Tokens()
         for name in self._store.heads("workflow"):
             for state in self.library.stored(name).engine.states.values():
-                total = total.plus(Tokens(*state.tokens))
+                total = reduce(Tokens.plus, (use.tokens for use in state.usage.values()), total)
         return total
 
 

@@ -1,47 +1,183 @@
 """What one transcript line says, free of its text.
 
 An event is a plain tuple, `(time, kind, ...)`, because a gigabyte of logs makes half a million of
-them. Equal tuples are the same event, so reading a line twice changes nothing. The store keeps
-events as they are: never renumber a kind.
+them. The decoders' and the fold's inner loops use them so; all other code names their fields, as in
+`Reply(*event).output`. Equal tuples are the same event, so reading a line twice changes nothing.
+The store keeps events as they are: never renumber a kind, and add only fields with a default.
 """
 
 from collections.abc import Iterable
 from operator import itemgetter
-from typing import Any, Final
+from typing import Any, Final, Literal, NamedTuple
 
 Event = tuple[Any, ...]
 
+time_of = itemgetter(0)
+kind_of = itemgetter(1)
+
 # Signs of life. They count for the clocks and leave the agent's activity as it is.
-TICK: Final = 0  # ()
-MODEL: Final = 1  # (model, effort)
-PLACE: Final = 2  # (working folder, client version)
-COMPACTION: Final = 3  # ()
-QUOTA: Final = 4  # (percent used, reset time or None)
-INNER_REPLY: Final = 5  # as REPLY, of a subagent that is logged inside this transcript
+TICK: Final = 0
+MODEL: Final = 1
+PLACE: Final = 2
+COMPACTION: Final = 3
+QUOTA: Final = 4
+INNER_REPLY: Final = 5  # of a subagent that is logged inside this transcript
+ADVICE: Final = 6
 
 # Activity.
 FIRST_ACTIVITY: Final = 10
-# A message's last usage counts. Codex adds the reasoning tokens, which are part of the output.
-REPLY: Final = 10  # (message key, input, output, cache write, cache read)
-CALL: Final = 11  # (call key, tool)
-RESULT: Final = 12  # (call key, failed)
-REQUEST: Final = 13  # (); two with no reply between them are a retry
-PROMPT: Final = 14  # (line key, author)
-RETRY: Final = 15  # (HTTP status or 0, seconds until the next attempt)
+REPLY: Final = 10
+CALL: Final = 11
+RESULT: Final = 12
+REQUEST: Final = 13  # two with no reply between them are a retry
+PROMPT: Final = 14
+RETRY: Final = 15
 
 # Halts. The silence that follows one is not work.
 FIRST_HALT: Final = 20
-LIMIT: Final = 20  # (reset time or None, whether it is a usage limit rather than a plain 429)
-INTERRUPT: Final = 21  # ()
-TURN_END: Final = 22  # (); sessions only, as the journal ends a workflow's agents
-ERROR: Final = 23  # (HTTP status or 0); the client gave up on a request
+LIMIT: Final = 20
+INTERRUPT: Final = 21
+TURN_END: Final = 22  # sessions only, as the journal ends a workflow's agents
+ERROR: Final = 23
 
-# A prompt's author.
+Author = Literal[0, 1, 2]
 HUMAN: Final = 0
 COMMAND: Final = 1  # a slash command
 HARNESS: Final = 2  # a task handed to an agent, or a notification
 
+Outcome = Literal[0, 1, 2, 3, 4]
+OK: Final = 0
+FAILED: Final = 1
+CUT_OFF: Final = 2  # the client died in the call, and a resume wrote this result
+REFUSED: Final = 3  # by a person, at a permission prompt
+STOPPED: Final = 4  # by a person, while it ran
+
+
+class Mark(NamedTuple):
+    """Any kind with no fields of its own."""
+
+    at: float
+    kind: int
+
+
+class ModelChange(NamedTuple):
+    at: float
+    kind: int
+    model: str
+    effort: str
+
+
+class Place(NamedTuple):
+    at: float
+    kind: int
+    folder: str
+    version: str  # of the client
+
+
+class QuotaUse(NamedTuple):
+    at: float
+    kind: int
+    percent: int
+    resets_at: float | None
+
+
+class Reply(NamedTuple):
+    """A message takes several lines, and the usage in its last one counts."""
+
+    at: float
+    kind: int
+    key: int
+    input: int
+    output: int
+    cache_write: int
+    cache_read: int
+    reasoning: int = 0  # part of the output; only Codex gives it
+    cache_write_1h: int = 0  # part of the cache writes
+
+
+class Advice(NamedTuple):
+    """What another model used within a message."""
+
+    at: float
+    kind: int
+    key: int
+    model: str
+    input: int
+    output: int
+    cache_write: int
+    cache_read: int
+
+
+class CallStart(NamedTuple):
+    at: float
+    kind: int
+    key: int
+    tool: str
+
+
+class CallEnd(NamedTuple):
+    at: float
+    kind: int
+    key: int
+    outcome: Outcome
+    allowed: bool = False  # by a person, at a permission prompt
+
+
+class Prompt(NamedTuple):
+    at: float
+    kind: int
+    key: int
+    author: Author
+
+
+class Retry(NamedTuple):
+    at: float
+    kind: int
+    status: int  # of HTTP, or 0
+    wait_s: float  # until the next attempt
+
+
+class LimitHit(NamedTuple):
+    at: float
+    kind: int
+    resets_at: float | None
+    usage: bool  # a usage limit, as against a plain 429
+
+
+class ApiError(NamedTuple):
+    """The client gave up on a request."""
+
+    at: float
+    kind: int
+    status: int  # of HTTP, or 0
+    account: Literal["", "credit", "login"] = ""  # what the account lacks, if that was the cause
+
+
+EVENT_TYPES: dict[int, type[Any]] = {
+    TICK: Mark,
+    MODEL: ModelChange,
+    PLACE: Place,
+    COMPACTION: Mark,
+    QUOTA: QuotaUse,
+    INNER_REPLY: Reply,
+    ADVICE: Advice,
+    REPLY: Reply,
+    CALL: CallStart,
+    RESULT: CallEnd,
+    REQUEST: Mark,
+    PROMPT: Prompt,
+    RETRY: Retry,
+    LIMIT: LimitHit,
+    INTERRUPT: Mark,
+    TURN_END: Mark,
+    ERROR: ApiError,
+}
+
+
+def of_kind(events: Iterable[Event], kind: int) -> list[Event]:
+    return [event for event in events if event[1] == kind]
+
 
 def in_order(events: Iterable[Event]) -> list[Event]:
     """Each event once, by time; events of one moment keep the order of their lines."""
-    return sorted(dict.fromkeys(events), key=itemgetter(0))
+    return sorted(dict.fromkeys(events), key=time_of)

@@ -1,7 +1,12 @@
 """What is known of a run apart from its transcripts. Like events, facts can be learnt twice."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+JournalWord = Literal["started", "result", "failed"]
+RecordStatus = Literal["completed", "failed", "stopped"]
+BreakCause = Literal["launch", "exit", "pause", "background", "stop"]
+Harness = Literal["claude", "codex"]
 
 
 class Entry(NamedTuple):
@@ -9,7 +14,7 @@ class Entry(NamedTuple):
 
     journal: int
     offset: int
-    what: str  # started, result or failed
+    what: JournalWord
     job: int  # the same for every attempt at one piece of work
     agent: str
     stage: str
@@ -34,7 +39,7 @@ class Record(NamedTuple):
     """The client's own account of one launch."""
 
     at: float
-    status: str  # completed, failed or stopped
+    status: RecordStatus
     name: str
     stages: tuple[str, ...]
     duration_s: float
@@ -53,26 +58,43 @@ class Recorded(NamedTuple):
     start: float | None
     end: float | None
     model: str
+    by_user: Literal["", "skipped", "restarted"] = ""  # the latter is said of the attempt before this one
 
 
 class Client(NamedTuple):
     """A change in the client's process, as it was seen."""
 
     at: float
-    state: str  # permission, busy or gone
+    state: Literal["permission", "busy", "gone"]
     pid: int
+
+
+class Process(NamedTuple):
+    """A client that was seen at work on the run. One that exits leaves no file to say so."""
+
+    pid: int
+    born: str  # its start as the system gives it; a pid alone gets used again
+    domain: str  # where its pid means something
+    started_at: float
+
+
+class Break(NamedTuple):
+    """A moment at which, by its session's transcript, one launch of the run began or ended."""
+
+    at: float
+    cause: BreakCause
 
 
 class Origin(NamedTuple):
     """A session that holds logs of the run."""
 
-    harness: str  # claude or codex
+    harness: Harness
     session: str
     folder: str
     parent: str = ""  # the session that spawned this one
 
 
-Fact = Entry | Naming | Outline | Record | Recorded | Client | Origin
+Fact = Entry | Naming | Outline | Record | Recorded | Client | Process | Break | Origin
 
 # By the name under which each is stored, which never changes.
 FACT_TYPES: dict[str, Any] = {
@@ -82,6 +104,8 @@ FACT_TYPES: dict[str, Any] = {
     "Record": Record,
     "Recorded": Recorded,
     "Client": Client,
+    "Process": Process,
+    "Break": Break,
     "Origin": Origin,
 }
 _STORED_NAMES = {kind: name for name, kind in FACT_TYPES.items()}

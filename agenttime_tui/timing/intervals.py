@@ -1,38 +1,41 @@
-"""The union of intervals, kept up to date as they are added in any order."""
+"""Stretches of time, and sums over them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 
 Interval = tuple[float, float]
 
 
-class Cover:
-    __slots__ = ("ends", "starts", "total")
+def union(intervals: Iterable[Interval]) -> list[Interval]:
+    """In order, with no overlap."""
+    joined: list[Interval] = []
+    for interval in sorted(intervals):
+        if not joined or interval[0] > joined[-1][1]:
+            joined.append(interval)
+        elif interval[1] > joined[-1][1]:
+            joined[-1] = (joined[-1][0], interval[1])
+    return joined
 
-    def __init__(self) -> None:
-        self.starts: list[float] = []
-        self.ends: list[float] = []
-        self.total = 0.0
 
-    def add(self, start: float, end: float) -> None:
-        starts, ends = self.starts, self.ends
-        first, after = bisect_left(ends, start), bisect_right(starts, end)
-        if first < after:
-            start, end = min(start, starts[first]), max(end, ends[after - 1])
-            for index in range(first, after):
-                self.total -= ends[index] - starts[index]
-        starts[first:after] = (start,)
-        ends[first:after] = (end,)
-        self.total += end - start
+def without(intervals: Sequence[Interval], holes: Sequence[Interval]) -> list[Interval]:
+    """Both are in order, with no overlap of their own."""
+    left, ends = [], [end for _, end in holes]
+    for start, end in intervals:
+        index = bisect_left(ends, start)
+        while index < len(holes) and holes[index][0] < end:
+            if holes[index][0] > start:
+                left.append((start, holes[index][0]))
+            start = max(start, holes[index][1])
+            index += 1
+        if start < end:
+            left.append((start, end))
+    return left
 
-    def copy(self) -> "Cover":
-        twin = Cover()
-        twin.starts, twin.ends, twin.total = self.starts[:], self.ends[:], self.total
-        return twin
 
-    def intervals(self) -> tuple[Interval, ...]:
-        return tuple(zip(self.starts, self.ends, strict=True))
+def length(intervals: Iterable[Interval]) -> float:
+    """Logs have milliseconds; rounding to them makes a sum the same in any order of adding."""
+    return round(sum([end - start for start, end in intervals], 0.0), 3)
 
 
 def working_clock(work: Sequence[Interval]) -> Callable[[float], float]:

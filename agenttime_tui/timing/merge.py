@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from agenttime_tui.timing.gaps import idle_time
-from agenttime_tui.timing.model import Run, Stage, stage_key
-from agenttime_tui.timing.tally import Tally
+from agenttime_tui.timing.model import Run, Stage
+from agenttime_tui.timing.stage_titles import stage_key
+from agenttime_tui.timing.totals import clocks_of
 
 
 def merged(runs: Sequence[Run]) -> Run:
@@ -13,7 +14,7 @@ def merged(runs: Sequence[Run]) -> Run:
     for stage in sorted((stage for run in runs for stage in run.stages), key=lambda s: s.clocks.start):
         groups.setdefault(stage_key(stage.name), []).append(stage)
     latest = max(runs, key=lambda run: (run.live, run.end))
-    clocks = Tally().with_agents(agent for run in runs for agent in run.agents).clocks()
+    clocks = clocks_of([agent for run in runs for agent in run.agents]) if groups else latest.clocks
     limits = sorted((limit for run in runs for limit in run.limits), key=lambda limit: limit.at)
     calls = [(gap.start, gap.end, gap.tool) for run in runs for gap in run.gaps if gap.tool]
     gaps, limit_s = idle_time(clocks.work, latest.end, limits, calls, latest.gap_s)
@@ -29,5 +30,5 @@ def merged(runs: Sequence[Run]) -> Run:
 
 def _joined(stages: list[Stage]) -> Stage:
     agents = tuple(sorted((agent for stage in stages for agent in stage.agents), key=lambda a: a.start))
-    clocks = Tally().with_agents(agents).clocks()
+    clocks = clocks_of(agents)
     return Stage(stages[0].name, clocks, (clocks,), agents, (0,) * len(agents), stages[0].waits)

@@ -1,23 +1,33 @@
 """A run at one moment, frozen. Times are epoch seconds."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from agenttime_tui.timing.facts import Origin, Record
-from agenttime_tui.timing.intervals import Interval
+from agenttime_tui.timing.intervals import Interval, length, union
+from agenttime_tui.timing.stage_titles import not_started
 
 NO_STAGE = "(no stage)"
 NO_LABEL = "(no label)"
 MAIN = "main"  # the id of a plain session's own agent
 DEFAULT_GAP_S = 1200.0
 
-WORKING = frozenset({"model", "tool", "retrying", "permission"})  # activities whose clocks run on
-LOST = frozenset({"failed", "lost"})
-OVER = frozenset({"completed", "failed", "stopped"})
+RunKind = Literal["workflow", "session"]
+GroupBy = Literal["stage", "label"]
+RunState = Literal["running", "limited", "stalled", "waiting", "paused", "stopped", "completed", "failed"]
+# What says that a run is over or paused: its record, its client's death, its session's transcript, or time.
+Ending = Literal["", "record", "client", "exit", "pause", "background", "stop", "silence"]
+Activity = Literal[
+    "model", "tool", "retrying", "permission", "limited", "interrupted", "waiting",
+    "done", "skipped", "restarted", "failed", "lost",
+]  # fmt: skip
+LossCause = Literal["", "limit", "credit", "login", "api", "request", "watchdog", "restart", "stop"]
+GapCause = Literal["usage_limit", "idle"]
 
-
-def stage_key(title: str) -> str:
-    """Titles match whatever their case and spacing."""
-    return "".join(title.casefold().replace("_", " ").replace("-", " ").split())
+BUSY: frozenset[Activity] = frozenset({"model", "tool", "retrying", "permission"})  # their spans run on
+LOST: frozenset[Activity] = frozenset({"failed", "lost"})
+ENDED: frozenset[Activity] = frozenset({"done", "skipped", "restarted", *LOST})
+OVER: frozenset[RunState] = frozenset({"completed", "failed", "stopped"})
+SERVICE_CAUSES: frozenset[LossCause] = frozenset({"limit", "credit", "login", "api"})  # a resume can mend
 
 
 class Rules(NamedTuple):
@@ -37,7 +47,27 @@ class Tokens(NamedTuple):
         return self.input + self.output + self.cache_write
 
     def plus(self, other: "Tokens") -> "Tokens":
-        return Tokens(self[0] + other[0], self[1] + other[1], self[2] + other[2], self[3] + other[3])
+        return Tokens(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_write + other.cache_write,
+            self.cache_read + other.cache_read,
+        )
+
+
+class ModelUse(NamedTuple):
+    """One model's tokens, by the price that they have."""
+
+    model: str
+    input: int = 0
+    output: int = 0
+    cache_write: int = 0
+    cache_read: int = 0
+    cache_write_1h: int = 0  # part of the cache writes
+
+    @property
+    def tokens(self) -> Tokens:
+        return Tokens(self.input, self.output, self.cache_write, self.cache_read)
 
 
 class Limit(NamedTuple):
@@ -51,12 +81,14 @@ class Episode(NamedTuple):
 
     start: float
     end: float
-    what: str  # model or tool (a long wait), retries (of a request), loop (of failed calls)
+    what: Literal["model", "tool", "retries", "loop"]  # a long wait, repeated requests, or failing calls
     tool: str = ""
     times: int = 0
 
 
 class Agent(NamedTuple):
+    """One attempt at one job."""
+
     id: str
     label: str
     stage: str
@@ -65,13 +97,15 @@ class Agent(NamedTuple):
     start: float
     end: float
     work: tuple[Interval, ...]
+    kept: tuple[Interval, ...]  # the work that was not done again
     work_s: float
-    # model, tool, retrying, permission, limited, interrupted, waiting (for you), done, failed or lost
-    activity: str
+    activity: Activity
     since: float = 0.0
     tool: str = ""
-    cause: str = ""  # of its loss: limit, api, request, watchdog, stop, or empty when unknown
+    cause: LossCause = ""  # empty when it is not lost, or the logs do not say
     replaced: bool = False  # a later attempt took over its job
+    repeats: bool = False  # its job had already returned a result
+    followed: bool = False  # a later agent has its name, and may or may not have had its job
     stalled: bool = False
     last_line: float = 0.0
     requests: int = 0  # since the last reply
@@ -80,6 +114,7 @@ class Agent(NamedTuple):
     model: str = ""
     effort: str = ""
     tokens: Tokens = Tokens()
+    usage: tuple[ModelUse, ...] = ()
     replies: int = 0
     steps: int = 0
     failed_steps: int = 0
@@ -97,7 +132,7 @@ class Agent(NamedTuple):
 
     @property
     def in_flight(self) -> bool:
-        return self.activity != "done" and self.activity not in LOST
+        return self.activity not in ENDED
 
 
 class Clocks(NamedTuple):
@@ -105,20 +140,24 @@ class Clocks(NamedTuple):
 
     start: float
     end: float
-    wall_s: float
-    working_s: float
-    agent_s: float
-    redone_s: float  # working time in which only attempts that were later replaced worked
-    work: tuple[Interval, ...]
-    agents: int
-    lost: int
-    replaced: int
-    abandoned: int  # lost to a limit, the API or a stop, and not done again
-    in_flight: int
-    steps: int
-    longest_call_s: float
-    tokens: Tokens
-    recorded: int  # agents whose times are the record's, which makes working time unknown
+    spans: tuple[Interval, ...] = ()
+    work: tuple[Interval, ...] = ()
+    kept: tuple[Interval, ...] = ()
+    wall_s: float = 0.0
+    working_s: float = 0.0
+    redone_s: float = 0.0  # working time in which only work that was later done again went on
+    agent_s: float = 0.0
+    agents: int = 0
+    lost: int = 0
+    lost_for_good: int = 0
+    skipped: int = 0
+    replaced: int = 0
+    abandoned: int = 0  # lost to the service or a stop, and not done again
+    in_flight: int = 0
+    steps: int = 0
+    longest_call_s: float = 0.0
+    tokens: Tokens = Tokens()
+    recorded: int = 0  # agents whose times are the record's, which makes working time unknown
 
 
 class Stage(NamedTuple):
@@ -133,20 +172,20 @@ class Stage(NamedTuple):
 class Gap(NamedTuple):
     start: float
     end: float
-    cause: str  # usage_limit or idle
+    cause: GapCause
     tool: str = ""  # of the one call that it lies in
     open: bool = False
 
 
 class Run(NamedTuple):
     id: str
-    kind: str  # workflow or session
+    kind: RunKind
     name: str
     project: str  # the working folder
-    state: str  # running, limited, stalled, waiting (for you), stopped, completed or failed
+    state: RunState
     now: float
     clocks: Clocks
-    stages: tuple[Stage, ...]  # those that have started, by first start
+    stages: tuple[Stage, ...]  # those that have started, by first start; none if it ended before any agent
     titles: tuple[str, ...]  # of the stages that its script lists
     flight: tuple[Agent, ...]
     lost: tuple[Agent, ...]
@@ -156,10 +195,10 @@ class Run(NamedTuple):
     limit_s: float
     limits: tuple[Limit, ...]
     limit: Limit | None  # the one after which work has not gone on
-    permissions: tuple[Interval, ...]  # waits for a permission that a watch saw
-    client: str  # alive, gone or unknown
+    permissions: tuple[Interval, ...]  # the waits for one that are known
+    client: Literal["alive", "gone", "unknown"]
     record: Record | None  # the latest, even one of an earlier launch
-    ended_by: str  # record, client or silence; empty while live
+    ended_by: Ending
     last_line: float
     usual_reply_s: float
     model: str
@@ -184,9 +223,18 @@ class Run(NamedTuple):
         return self.end - self.start
 
     @property
+    def waiting_s(self) -> float:
+        """The rest of its elapsed time, after work and limits: stops, prompts, outages and the like."""
+        return max(0.0, round(self.elapsed_s - self.clocks.working_s - self.limit_s, 3))
+
+    @property
+    def own_work_s(self) -> float:
+        """Its working time as forecasts and estimates count it: no wait stages, and nothing twice."""
+        return length(union(part for stage in self.stages if not stage.waits for part in stage.clocks.kept))
+
+    @property
     def to_come(self) -> tuple[str, ...]:
-        started = {stage_key(agent_stage.agents[0].stage) for agent_stage in self.stages}
-        return tuple(title for title in self.titles if stage_key(title) not in started)
+        return not_started(self.titles, [stage.agents[0].stage for stage in self.stages])
 
     @property
     def wait_titles(self) -> set[str]:
@@ -200,4 +248,4 @@ class Run(NamedTuple):
 
 def project_name(folder: str) -> str:
     """The last part of a working folder, whichever system wrote it."""
-    return folder.replace("\\", "/").rstrip("/").rpartition("/")[2]
+    return folder.replace("\\", "/").rstrip("/").rpartition("/")[2].strip()

@@ -1,12 +1,12 @@
 """A run in brief: what lists, comparisons and forecasts need, small enough to load by the thousand."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from agenttime_tui.timing.intervals import working_clock
-from agenttime_tui.timing.model import Clocks, Run, stage_key
+from agenttime_tui.timing.model import Clocks, Run, RunKind, RunState
+from agenttime_tui.timing.stage_titles import runs_on_demand
 
-# Stages with such a word run only when something needs mending, so a whole run may end before them.
-_ON_DEMAND = ("fix", "repair", "rework", "revise", "retry", "reverify", "recheck", "retest", "rollback")
+RoundState = Literal["open", "done", "cut"]  # the time of one that was cut short is only a lower bound
 
 
 class Round(NamedTuple):
@@ -21,17 +21,17 @@ class Round(NamedTuple):
     steps: int
     agent_s: float
     longest_call_s: float
-    state: str  # open, done, or cut (short: its time is only a lower bound)
+    state: RoundState
 
 
 class RunSummary(NamedTuple):
     id: str
-    kind: str
+    kind: RunKind
     name: str
     project: str
     model: str
     effort: str
-    state: str
+    state: RunState
     start: float
     end: float  # now, while it is live
     working_s: float
@@ -50,19 +50,20 @@ class RunSummary(NamedTuple):
 
 def summary_of(run: Run) -> RunSummary:
     worked = working_clock(run.clocks.work)
-    visits = sorted(((visit.start, stage.name, visit) for stage in run.stages for visit in stage.rounds),
+    rounds = sorted(((round_.start, stage.name, round_) for stage in run.stages for round_ in stage.rounds),
                     key=lambda row: row[:2])  # fmt: skip
-    latest_start = visits[-1][0]
+    latest_start = rounds[-1][0] if rounds else 0.0
 
-    def state(visit: Clocks) -> str:
-        if visit.in_flight:
+    def state(round_: Clocks) -> RoundState:
+        if round_.in_flight:
             return "open"
         # With nothing after it, a stopped run's round may have had more agents to come.
-        unfinished = run.state == "stopped" and latest_start < visit.end
-        return "cut" if visit.abandoned or visit.lost == visit.agents or unfinished else "done"
+        unfinished = run.state == "stopped" and latest_start < round_.end
+        return "cut" if round_.abandoned or round_.lost == round_.agents or unfinished else "done"
 
-    reached = {stage_key(stage.name) for stage in run.stages}
-    due = [key for key in map(stage_key, run.titles) if not any(word in key for word in _ON_DEMAND)]
+    due = [title for title in run.titles if not runs_on_demand(title)]
+    reached_end = not due or due[-1] not in run.to_come
+    wiped_out = any(stage.clocks.lost_for_good == stage.clocks.agents for stage in run.stages)
     return RunSummary(
         id=run.id,
         kind=run.kind,
@@ -80,34 +81,34 @@ def summary_of(run: Run) -> RunSummary:
         agents=run.clocks.agents,
         lost=run.clocks.lost,
         recorded=run.clocks.recorded > 0,
-        whole=run.state == "completed" and reached.issuperset(due[-1:]),
+        whole=run.state == "completed" and reached_end and bool(run.stages) and not wiped_out,
         titles=run.titles,
         stages=tuple((stage.name, stage.clocks.working_s) for stage in run.stages),
         rounds=tuple(
             Round(
                 stage=name,
-                begin=round(worked(visit.start), 3),
-                end=round(worked(visit.end), 3),
-                work_s=round(visit.working_s - visit.redone_s, 3),
-                redone_s=visit.redone_s,
-                agents=visit.agents - visit.replaced,
-                steps=visit.steps,
-                agent_s=visit.agent_s,
-                longest_call_s=round(visit.longest_call_s, 3),
-                state=state(visit),
+                begin=round(worked(round_.start), 3),
+                end=round(worked(round_.end), 3),
+                work_s=round(round_.working_s - round_.redone_s, 3),
+                redone_s=round_.redone_s,
+                agents=round_.agents - round_.replaced,
+                steps=round_.steps,
+                agent_s=round_.agent_s,
+                longest_call_s=round(round_.longest_call_s, 3),
+                state=state(round_),
             )
-            for _, name, visit in visits
+            for _, name, round_ in rounds
         ),
         stops=tuple((round(gap.end - gap.start, 3), gap.cause) for gap in run.gaps),
     )
 
 
 def unpack_summary(row: list[Any]) -> RunSummary:
-    *head, titles, stages, visits, stops = row
+    *head, titles, stages, rounds, stops = row
     parts = (
         tuple(titles),
         tuple(map(tuple, stages)),
-        tuple(map(Round._make, visits)),
+        tuple(map(Round._make, rounds)),
         tuple(map(tuple, stops)),
     )
     return RunSummary._make((*head, *parts))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agenttime_tui.alerts.rules import doing
+from agenttime_tui.alerts.alert import doing
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import counted, span
 from agenttime_tui.timing.calls import Call, Detail
@@ -17,6 +17,7 @@ _USES = {"model": "model", "human": "waiting for you", "limit": "limit", "idle":
 _OUTCOMES = {
     "ok": ("", ""),
     "failed": ("✗ failed", "bad"),
+    "refused": ("✗ refused", "warn"),
     "open": ("● running", "accent"),
     "cut": ("■ cut off", "warn"),
 }

@@ -2,8 +2,8 @@
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import span
-from agenttime_tui.timing.model import stage_key
 from agenttime_tui.timing.run_summary import RunSummary, summary_of
+from agenttime_tui.timing.stage_titles import stage_key
 from agenttime_tui.views.formats import compact, written
 from agenttime_tui.views.lines import Line, bar, cells, left, right, wrapped
 from agenttime_tui.views.page import Page, Sheet, Viewing, title_bar

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from agenttime_tui.alerts.rules import critical_agent, doing
+from agenttime_tui.alerts.alert import doing
+from agenttime_tui.alerts.rules import critical_agent
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import rough, span
 from agenttime_tui.timing.calls import Detail

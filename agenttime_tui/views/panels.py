@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from agenttime_tui.alerts.rules import LOOK, doing, work_at_risk_s
+from agenttime_tui.alerts.alert import LOOK, doing, work_at_risk_s
 from agenttime_tui.alerts.run_log import LogEntry, log_of_run
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import counted, listed, rough

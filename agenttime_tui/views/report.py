@@ -1,12 +1,14 @@
 """The stage table of `report`: UTC, and H:MM."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
+from agenttime_tui.alerts.alert import doing
 from agenttime_tui.alerts.run_log import explanation
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import counted
-from agenttime_tui.timing.model import Run
+from agenttime_tui.timing.facts import Record
+from agenttime_tui.timing.model import Gap, Run
 from agenttime_tui.views import wording
 from agenttime_tui.views.formats import hours, written
 from agenttime_tui.views.run_object import run_object
@@ -37,9 +39,9 @@ def report(snapshot: Snapshot, parts: Sequence[Run]) -> Result:
             ]
         rows.append(row)
     title = f"{wording.title(run)} ({', '.join(part.id for part in parts)}): {run.state}"
-    table = Table(
-        title, header + ["p50", "p90", "past runs"] * compared, rows, _footer(snapshot, parts, exact)
-    )
+    if compared:
+        header += ["p50", "p90", "past runs"]
+    table = Table(title, header, rows, _footer(snapshot, parts, exact))
     document = run_object(snapshot, parts)
     records = [{"stage": stage["name"]} | {key: stage[key] for key in _CSV} for stage in document["stages"]]
     return Result([table], document, records)
@@ -48,28 +50,15 @@ def report(snapshot: Snapshot, parts: Sequence[Run]) -> Result:
 def _footer(snapshot: Snapshot, parts: Sequence[Run], exact: bool) -> list[str]:
     run, clocks = snapshot.run, snapshot.run.clocks
     length = partial(hours, exact=exact)
-    working = "unknown" if clocks.recorded else length(clocks.working_s)
-    limited = f", lost to limits {length(run.limit_s)}" if run.limit_s >= (0.5 if exact else 30) else ""
-    notes = [
-        f"Elapsed {length(run.elapsed_s)}, working {working}, agent time {length(clocks.agent_s)}{limited}."
+    split = [
+        f"{name} {length(s)}"
+        for name, s in wording.time_split(run)
+        if name == "working" or length(s) != length(0)
     ]
+    sum_of_parts = "working unknown" if clocks.recorded else " + ".join(split)
+    notes = [f"Elapsed {length(run.elapsed_s)}: {sum_of_parts}. Agent time {length(clocks.agent_s)}."]
     notes.append(f"{counted(len(run.gaps), 'gap')}:" if run.gaps else "No gaps.")
-    for gap in run.gaps:
-        end = written(
-            gap.end, "%H:%M" if written(gap.end, "%F") == written(gap.start, "%F") else "%m-%d %H:%M"
-        )
-        cause = (
-            "usage limit"
-            if gap.cause == "usage_limit"
-            else f"idle, inside one {gap.tool} call"
-            if gap.tool
-            else "idle"
-        )
-        told = explanation(gap, snapshot.notes)
-        when = f"{written(gap.start, '%m-%d %H:%M')} to {'now' if gap.open else end}"
-        notes.append(
-            f"  {when} ({length(gap.end - gap.start)}), {cause}{f' (run.json: {told})' if told else ''}"
-        )
+    notes += [_gap_note(gap, snapshot, length) for gap in run.gaps]
     if clocks.recorded:
         notes.append(
             f"The transcripts of {counted(clocks.recorded, 'agent')} are gone; their times are the record's."
@@ -78,26 +67,45 @@ def _footer(snapshot: Snapshot, parts: Sequence[Run], exact: bool) -> list[str]:
         notes.append(
             f"Tokens: {clocks.tokens.total:,}, and {clocks.tokens.cache_read:,} read from the cache."
         )
-    for part in parts:
-        if record := part.record:
-            partial_record = record.at - record.duration_s > part.start + 2 or part.ended_by != "record"
-            whose = f" of {part.id}" if len(parts) > 1 else ""
-            figures = (
-                f"{length(record.duration_s)}, {counted(record.agents, 'agent')}, {record.tokens:,} tokens"
-            )
-            launch = (
-                ", of the last launch only" if part.ended_by == "record" else ", of an earlier launch"
-            ) * partial_record
-            notes.append(f"The client's record{whose}{launch}: {figures}.")
-    for stage in run.stages:
-        if stage.clocks.redone_s >= (1 if exact else 30) and snapshot.by == "stage":
+    notes += [_record_note(part, part.record, len(parts) > 1, length) for part in parts if part.record]
+    for stage in run.stages if snapshot.by == "stage" else ():
+        if length(stage.clocks.redone_s) != length(0):
             notes.append(
                 f"{stage.name} includes {length(stage.clocks.redone_s)} of work that had to be redone."
             )
+    notes += [
+        f"{a.name} was {doing(a, run.now)}." for a in run.agents if a.activity in ("skipped", "restarted")
+    ]
     if run.state != "completed" or run.to_come:
         notes.append(wording.headline(snapshot))
     if run.live and (finish := wording.finish_time(snapshot, utc=True, with_zone=True)):
         notes.append(" · ".join([finish, *wording.finish_basis(snapshot)]))
     notes += [f"{alert.kind}: {alert.message} {alert.advice}".strip() for alert in snapshot.alerts]
     notes += filter(None, [wording.skipped_note(snapshot), *snapshot.warnings])
-    return notes + ["These logs are simulated."] * snapshot.simulated
+    if snapshot.simulated:
+        notes.append("These logs are simulated.")
+    return notes
+
+
+def _gap_note(gap: Gap, snapshot: Snapshot, length: Callable[[float], str]) -> str:
+    same_day = written(gap.end, "%F") == written(gap.start, "%F")
+    end = "now" if gap.open else written(gap.end, "%H:%M" if same_day else "%m-%d %H:%M")
+    cause = "idle"
+    if gap.cause == "usage_limit":
+        cause = "usage limit"
+    elif gap.tool:
+        cause = f"idle, inside one {gap.tool} call"
+    if told := explanation(gap, snapshot.notes):
+        cause += f" (run.json: {told})"
+    return f"  {written(gap.start, '%m-%d %H:%M')} to {end} ({length(gap.end - gap.start)}), {cause}"
+
+
+def _record_note(run: Run, record: Record, named: bool, length: Callable[[float], str]) -> str:
+    whose = f" of {run.id}" if named else ""
+    if run.ended_by not in ("record", "pause"):
+        whose += ", of an earlier launch"
+    elif record.at - record.duration_s > run.start + 2:
+        whose += ", of the last launch only"
+    figures = f"{length(record.duration_s)}, {counted(record.agents, 'agent')}, {record.tokens:,} tokens"
+    why = " (it counts each agent's last context; ours add up every request)" if record.tokens else ""
+    return f"The client's record{whose}: {figures}{why}."

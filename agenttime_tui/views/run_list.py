@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from agenttime_tui.timing.model import project_name, stage_key
+from agenttime_tui.timing.model import project_name
 from agenttime_tui.timing.run_summary import RunSummary
+from agenttime_tui.timing.stage_titles import stage_key
 from agenttime_tui.views.formats import hours, iso, written
 from agenttime_tui.views.lines import cut
 from agenttime_tui.views.report import SHORT_RUN_S

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from agenttime_tui.alerts.rules import Alert, work_at_risk_s
+from agenttime_tui.alerts.alert import Alert, work_at_risk_s
 from agenttime_tui.alerts.run_log import explanation
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.forecast.outlook import StageOutlook
@@ -28,14 +28,12 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
         "elapsed_s": round(run.elapsed_s, 3),
         **_clocks(clocks),
         "limit_s": run.limit_s,
+        "waiting_s": None if clocks.recorded else run.waiting_s,
+        "ended_by": run.ended_by or None,
         "token_usage": None if clocks.recorded == clocks.agents else clocks.tokens._asdict(),
         "model": run.model or None,
         "effort": run.effort or None,
-        "times_from": "transcripts"
-        if not clocks.recorded
-        else "records"
-        if clocks.recorded == clocks.agents
-        else "both",
+        "times_from": _times_from(clocks),
         "stages": [stage_object(stage, outlook.stages.get(stage.name)) for stage in run.stages],
         "planned": list(run.to_come),
         "gaps": [
@@ -116,14 +114,21 @@ def notice_object(snapshot: Snapshot, alert: Alert) -> Json:
     return alert_object(alert) | about
 
 
+def _times_from(clocks: Clocks) -> str:
+    if not clocks.recorded:
+        return "transcripts"
+    return "records" if clocks.recorded == clocks.agents else "both"
+
+
 def _clocks(clocks: Clocks) -> Json:
-    unread = clocks.recorded == clocks.agents
+    unread = 0 < clocks.recorded == clocks.agents
     return {
         "wall_s": clocks.wall_s,
         "working_s": None if clocks.recorded else clocks.working_s,
         "agent_s": clocks.agent_s,
         "agents": clocks.agents,
         "lost": clocks.lost,
+        "skipped": clocks.skipped,
         "steps": None if unread else clocks.steps,
         "tokens": None if unread else clocks.tokens.total,
     }

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from agenttime_tui.alerts.rules import ACT, LOOK
+from agenttime_tui.alerts.alert import ACT, LOOK
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import span
 from agenttime_tui.timing.calls import Detail

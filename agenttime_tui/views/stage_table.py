@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from agenttime_tui.alerts.rules import LOOK
+from agenttime_tui.alerts.alert import LOOK
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.forecast.outlook import StageOutlook
 from agenttime_tui.text import counted, rough, span

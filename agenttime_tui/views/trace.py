@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from agenttime_tui.timing.calls import calls_of, slices_of
+from agenttime_tui.timing.calls import CallLog
 from agenttime_tui.timing.model import Agent, Run
 from agenttime_tui.timing.recording import Recording
 
@@ -35,14 +35,10 @@ def trace(runs: Sequence[tuple[Run, Recording]]) -> str:
 
 def _slices(run: Run, recording: Recording, agent: Agent) -> Iterator[tuple[float, float, str, str]]:
     """Slices of one track must nest, so a call that outlasts a parallel one is drawn in two parts."""
-    events = recording.between(agent.id, -inf, run.now)
+    detail = CallLog(recording.between(agent.id, -inf, run.now), run.gap_s).detail(agent.end)
     yield agent.start, agent.end, agent.name, "agent"
-    waits = [
-        (s.start, s.end, s.what, s.what) for s in slices_of(events, agent.end, run.gap_s) if s.what != "tool"
-    ]
-    calls = [
-        (call.start, call.end, call.tool, f"tool,{call.outcome}") for call in calls_of(events, agent.end)
-    ]
+    waits = [(s.start, s.end, s.what, s.what) for s in detail.slices if s.what != "tool"]
+    calls = [(call.start, call.end, call.tool, f"tool,{call.outcome}") for call in detail.calls]
     enclosing: list[float] = []
     pending = sorted(waits + calls, key=lambda piece: (-piece[0], piece[1]))
     while pending:

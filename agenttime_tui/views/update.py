@@ -1,6 +1,6 @@
 """A status update: a few lines of Markdown to paste."""
 
-from agenttime_tui.alerts.rules import LOOK
+from agenttime_tui.alerts.alert import LOOK
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import rough
 from agenttime_tui.views import wording
@@ -26,14 +26,15 @@ def status_update(snapshot: Snapshot, utc: bool) -> str:
         )
         for stage in run.stages[-_STAGES_SHOWN:]
     ]
-    working = "" if run.clocks.recorded else f", working {rough(run.clocks.working_s)}"
-    lost = f"{rough(run.limit_s)} lost to limits" if run.limit_s >= 1 else "nothing lost to limits"
+    split = (
+        "" if run.clocks.recorded else ", ".join(f"{rough(s)} {name}" for name, s in wording.time_split(run))
+    )
     points = [
         *(alerts[:3] if alerts and run.live else [wording.headline(snapshot), *alerts[:2]]),
         f"Stages: {'… · ' * (len(run.stages) > _STAGES_SHOWN)}{' · '.join(stages)}",
         f"Still to come: {', '.join(run.to_come[:_STAGES_SHOWN])}" if run.live and run.to_come else "",
         wording.finish_time(snapshot, utc, with_zone=True),
-        f"Elapsed {rough(run.elapsed_s)}{working}, {lost}",
+        f"Elapsed {rough(run.elapsed_s)}{': ' if split else ''}{split}",
     ]
     lines = [f"**{markdown(wording.title(run))}**: {wording.health(snapshot)[0]} ({when})"]
     return "\n".join(lines + [f"- {markdown(point)}" for point in points if point]) + "\n"

@@ -1,22 +1,24 @@
 """A run in a few words: is it healthy, if not why, and when will it end."""
 
-from agenttime_tui.alerts.rules import ACT, LOOK, Alert, doing
+from agenttime_tui.alerts.alert import ACT, LOOK, Alert, AlertKind, doing
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import counted, listed, rough, span
-from agenttime_tui.timing.model import Run, Stage, project_name
+from agenttime_tui.timing.model import Ending, LossCause, Run, RunState, Stage, project_name
 from agenttime_tui.views.formats import clock, zone
 from agenttime_tui.views.lines import Piece
 
-STATES: dict[str, Piece] = {
+STATES: dict[RunState, Piece] = {
     "running": ("● running", "good"),
     "waiting": ("◆ waiting for you", "accent"),
     "limited": ("‖ limited", "warn"),
     "stalled": ("▲ stalled", "bad"),
+    "paused": ("‖ paused", "accent"),
     "stopped": ("■ stopped", "warn"),
     "completed": ("✓ completed", "good"),
     "failed": ("✗ failed", "bad"),
 }
-_IN_BRIEF = {
+_IN_BRIEF: dict[AlertKind, str] = {
+    "repeated_work": "repeating work",
     "outlier": "past p90",
     "stall": "stall",
     "retry_loop": "retry loop",
@@ -24,6 +26,18 @@ _IN_BRIEF = {
     "needs_resume": "needs a resume",
     "needs_permission": "needs a permission",
     "client_gone": "client gone",
+}
+_FAILURES: dict[LossCause, str] = {
+    "credit": "the account ran out of API credit",
+    "login": "the login had expired",
+    "limit": "a limit took agents",
+    "api": "API errors took agents",
+}
+_STOPS: dict[Ending, str] = {
+    "client": "The client ended before the run did.",
+    "exit": "Claude Code was closed before the run ended.",
+    "background": "The run stopped when its session moved to the background, and waits for a resume.",
+    "silence": "The run fell silent with no record, so it counts as stopped.",
 }
 
 
@@ -59,6 +73,8 @@ def headline(snapshot: Snapshot) -> str:
     run = snapshot.run
     if not run.live:
         return _ending(run)
+    if run.state == "paused":
+        return "You paused the run. It goes on when you resume it in Claude Code."
     if len(run.flight) == 1:
         return f"{run.flight[0].name} has been {doing(run.flight[0], run.now)}."
     if run.flight:
@@ -73,13 +89,14 @@ def _ending(run: Run) -> str:
     if run.kind == "session":
         return "The session is over."
     if run.state == "failed" and run.record and run.record.status == "completed":
-        return f"The client's record says completed, but a limit or API errors took agents.{unrun}"
+        causes = {agent.cause for agent in run.lost if not agent.replaced}
+        why = next((words for cause, words in _FAILURES.items() if cause in causes), "no agent returned")
+        return f"The client's record says completed, but {why}.{unrun}"
     if run.state == "failed":
         return f"The workflow's script threw an error.{unrun}"
     if run.state == "completed":
         return f"Completed with {counted(run.clocks.agents, 'agent')}.{unrun}"
-    how = {"record": "The run was stopped.", "client": "The client ended before the run did."}
-    return how.get(run.ended_by, "The run fell silent with no record, so it counts as stopped.") + unrun
+    return _STOPS.get(run.ended_by, "The run was stopped.") + unrun
 
 
 def finish_time(snapshot: Snapshot, utc: bool, with_zone: bool = False) -> str:
@@ -111,12 +128,17 @@ def finish_basis(snapshot: Snapshot) -> list[str]:
         parts.append(f"{basis} {counted(len(outlook.similar), 'similar run')}{few}")
     if snapshot.estimate:
         low, middle, high = snapshot.estimate
-        stages = (stage.clocks for stage in snapshot.run.stages if not stage.waits)
-        worked = sum(clocks.working_s - clocks.redone_s for clocks in stages)  # as an estimate counts it
-        standing = "past its range" if worked > high else f"{worked / middle:.0%} used" if middle else ""
+        worked = snapshot.run.own_work_s
+        standing = "past its range" if worked > high else f"{worked / max(middle, 1.0):.0%} used"
         bounds = f" ({rough(low)} to {rough(high)})" if low < high else ""
         parts.append(f"estimate {rough(middle)}{bounds}, {standing}")
     return [*parts, *filter(None, [outlook.widened, outlook.track_record])]
+
+
+def time_split(run: Run) -> list[tuple[str, float]]:
+    """The parts that add up to its elapsed time, without those of under a second."""
+    parts = [("lost to limits", run.limit_s), ("other waiting", run.waiting_s)]
+    return [("working", run.clocks.working_s), *(part for part in parts if part[1] >= 1)]
 
 
 def skipped_note(snapshot: Snapshot) -> str:
@@ -159,9 +181,13 @@ def in_brief(alert: Alert, now: float) -> str:
 
 def status_line(snapshot: Snapshot) -> str:
     run, alert, finish = snapshot.run, worst(snapshot), snapshot.outlook.finish
-    parts = [f"{health(snapshot)[0][0]} {run.name}: {against_history(snapshot, current_stage(run))}"]
+    sign = health(snapshot)[0][0]
+    if not run.live:
+        return " · ".join([f"{sign} {run.name}: {run.state}", *([in_brief(alert, run.now)] if alert else [])])
+    stage = current_stage(run)
+    parts = [f"{sign} {run.name}: {against_history(snapshot, stage)}"]
     if finish:
-        parts.append(f"ends ~{clock(finish.p50_at, run.now)}{' + the wait' * current_stage(run).waits}")
+        parts.append(f"ends ~{clock(finish.p50_at, run.now)}{' + the wait' if stage.waits else ''}")
     if alert:
         parts.append(in_brief(alert, run.now))
     elif run.state != "running":

@@ -63,7 +63,7 @@ def test_the_formats_agree(user):
     assert "| Build | 2 | 0 | 09-21 14:13 | 09-21 14:43 | 0:30 | 0:30 | 0:45 |" in user.text(
         "report", "--format", "markdown"
     )
-    assert "Elapsed 0:55, working 0:55, agent time 1:10." in user.text("report")
+    assert "Elapsed 0:55: working 0:55. Agent time 1:10." in user.text("report")
     (listed,) = csv.DictReader(io.StringIO(user.text("runs", "--csv")))
     assert (listed["run"], listed["Verify working_s"]) == ("wf_done", "1200.0")
     assert user.json("runs") == [user.json("report")]

@@ -31,12 +31,13 @@ def cells(markdown):
     [
         (
             "wf_e3c484d2-242",
-            ["Elapsed 2:43, working 2:43, agent time 3:09", "No gaps", "2:43, 6 agents, 1,491,785 tokens"],
+            ["Elapsed 2:43: working 2:43. Agent time 3:09", "No gaps", "2:43, 6 agents, 1,491,785 tokens"],
         ),
         (
             "wf_4b9ab0eb-3cd --by label",
             [
-                "Elapsed 18:00, working 16:08, agent time 30:24",
+                "Elapsed 18:00: working 16:08 + lost to limits 1:04 + other waiting 0:49.",
+                "Agent time 30:24",
                 "06:26 to 07:30 (1:04), usage limit",
                 "17:41 to 18:27 (0:47), idle",
                 "of the last launch only: 3:11, 26 agents, 2,008,447 tokens",
@@ -95,7 +96,10 @@ def test_working_time_is_what_the_mock_measured(user, scenario):
     for measured in truth["stages"]:
         own = stage(run, measured["stage"] or "(no stage)")
         assert own["agents"] == measured["transcripts"]
-        assert own["working_s"] == pytest.approx(measured["unionSeconds"], abs=2)
+        asked_s = (
+            11.9 if (scenario, own["name"]) == ("workflow-observed", "Commit") else 0
+        )  # for a permission
+        assert own["working_s"] == pytest.approx(measured["unionSeconds"] - asked_s, abs=2)
 
 
 @pytest.mark.parametrize(

@@ -32,14 +32,15 @@ def random_logs(folder, rng):
                     lambda a, pause: a.call("Bash", pause).result(
                         rng.uniform(0, 1500), failed=rng.random() < 0.3
                     ),
-                    lambda a, pause: a.request(pause),
-                    lambda a, pause: a.limit(a.at + 3000, pause).request(rng.uniform(2, 3000)),
-                    lambda a, pause: a.interrupt(pause).request(rng.uniform(2, 3000)),
+                    lambda a, pause: a.request(pause).call("Bash", 1).result(1),
+                    lambda a, pause: a.limit(a.at + 3000, pause).call("Bash", rng.uniform(2, 3000)).result(1),
+                    lambda a, pause: a.interrupt(pause).call("Bash", rng.uniform(2, 3000)).result(1),
                     lambda a, pause: (
                         a.request(2)
                         .line(a.at + pause, "attachment")
                         .line(a.at - rng.uniform(0, 1), "new-kind")
-                        .request(3)
+                        .call("Bash", 3)
+                        .result(1)
                     ),
                 ]
             )(agent, pause)

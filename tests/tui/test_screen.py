@@ -119,7 +119,7 @@ async def test_log_help_and_grouping(log, size):
     async with terminal(size) as screen:
         await screen.shows("Finish about")
         await screen.press("a", "end")
-        await screen.shows("› log", "build:B1 went silent")
+        await screen.shows("› log", "build:B1 was interrupted")
         await screen.press("escape", "question_mark")
         await screen.shows("Help", "compare with a past run", "zoom in")
         await screen.press("escape", "b")
@@ -203,7 +203,7 @@ async def test_one_key_gives_a_picture_and_one_a_status_update(user, log):
         lines = screen.app.clipboard.splitlines()
         assert lines[0].startswith("**shop › night-shift**: ▲ needs a look")
         assert any("Finish about" in line and time.strftime("%Z") in line for line in lines)
-        assert "nothing lost to limits" in lines[-1] and len(lines) < 8
+        assert "Elapsed 1h00: 1h00 working" in lines[-1] and len(lines) < 8
 
 
 async def test_after_a_night_it_says_what_was_missed(user):
