@@ -60,7 +60,7 @@ def write_client(config, session, pid=None, **fields):
 
 
 def open_library(clock=time.time):
-    return Library(roots(), Store(data_folder()), read_settings(config_path()), clock)
+    return Library(roots(), Store(data_folder()), read_settings(config_path()), clock, stays_open=True)
 
 
 class Watcher:
@@ -90,7 +90,7 @@ def watching(clock=time.time, run=""):
         yield Watcher(watch)
     finally:
         watch.finish()
-        library.store.close()
+        library.close()
 
 
 def kinds(run):

@@ -52,7 +52,7 @@ class Terminal:
 @asynccontextmanager
 async def terminal(size=(100, 30), feed=None, library=None):
     library = library or open_library()
-    with closing(library.store):
+    with closing(library):
         app = WatchApp(feed(library) if feed else Watch(library, Selection(), period_s=0.05))
         async with app.run_test(size=size, notifications=True) as pilot:
             yield Terminal(app, pilot)

@@ -5,6 +5,7 @@ from agenttime_tui.cli.task_estimates import audit_tasks, wants_tasks
 from agenttime_tui.cli.work_folder import open_project, show_wrapped
 from agenttime_tui.estimates.audit_view import audit_result
 from agenttime_tui.estimates.gather import review
+from agenttime_tui.library.resolve import NamedRun, resolve
 
 EXAMPLES = """
 agenttime audit --demo
@@ -29,7 +30,7 @@ def run(options: argparse.Namespace) -> None:
         if options.tasks or wants_tasks(library, options.run):
             show_wrapped(audit_tasks(library, options.run), options.format)
             return
-        run_id = library.resolve(options.run) if options.run else ""
-        with open_project(library, library.run_files.get(run_id, ""), run_id) as project:
-            result = audit_result(review(project, run_id))
+        named = resolve(library, options.run) if options.run else NamedRun()
+        with open_project(library, named.run_file, named) as project:
+            result = audit_result(review(project, named.id))
     show_wrapped(result, options.format)

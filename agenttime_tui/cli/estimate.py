@@ -13,6 +13,7 @@ from agenttime_tui.estimates.estimate_view import estimate_result
 from agenttime_tui.estimates.gather import brief
 from agenttime_tui.estimates.project_runs import spec_path
 from agenttime_tui.estimates.scope import Scope
+from agenttime_tui.library.resolve import NamedRun, resolve
 from agenttime_tui.project.estimate_file import ESTIMATE_FILE, save_estimate
 from agenttime_tui.text import clean
 from agenttime_tui.views.tables import formatted
@@ -61,14 +62,14 @@ def run(options: argparse.Namespace) -> None:
             show_wrapped(estimate_steps(library, options), options.format)
             return
         library.catch_up()
-        like = library.resolve(options.like) if options.like else ""
+        like = resolve(library, options.like) if options.like else NamedRun()
         spec = spec_path(library, options.spec) if options.spec else ""
-        if library.simulated and not (spec or like) and given == Scope():
+        if library.simulated and not (spec or like.id) and given == Scope():
             from agenttime_tui.demo.work_folder import NEXT_WORK
 
             spec = spec_path(library, NEXT_WORK)
         with open_project(library, spec, like) as project:
-            briefing = brief(project, given, spec, like, options.workflow, options.releases)
+            briefing = brief(project, given, spec, like.id, options.workflow, options.releases)
     if options.save or options.replace:
         _save(briefing, options.replace)
     show_wrapped(estimate_result(briefing), options.format)

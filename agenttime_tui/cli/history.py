@@ -6,6 +6,7 @@ from agenttime_tui.cli import options as shared
 from agenttime_tui.errors import Problem
 from agenttime_tui.hook.files import HookFiles, hooks_folder
 from agenttime_tui.library.library import Library
+from agenttime_tui.library.resolve import begun_with, resolve
 from agenttime_tui.library.transfer import export_lines, import_file
 from agenttime_tui.logs import find
 from agenttime_tui.text import clean, counted
@@ -39,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     with shared.open_library(options) as library:
         {"export": _export, "import": _import, "forget": _forget}[options.action](library, options)
-        if options.action != "export" and library.store.not_saving:
+        if options.action != "export" and not library.saving:
             raise Problem("Nothing was changed, because history cannot be saved.")
 
 
@@ -47,7 +48,7 @@ def _export(library: Library, options: argparse.Namespace) -> None:
     kinds: tuple[RunKind, ...] = ("workflow", "session") if options.sessions else ("workflow",)
     for kind in kinds:
         library.catch_up(kind)
-    wanted = {library.resolve(name) for name in options.run}
+    wanted = {resolve(library, name).id for name in options.run}
     found = (
         run for kind in (("workflow", "session") if wanted else kinds) for run in library.summaries(kind)
     )
@@ -84,19 +85,17 @@ def _import(library: Library, options: argparse.Namespace) -> None:
 
 
 def _forget(library: Library, options: argparse.Namespace) -> None:
-    forgotten = library.store.forgotten()
+    forgotten = library.forgotten()
     if options.undo:
         for name in options.runs:
-            if not (
-                ids := [run_id for run_id in forgotten if name and run_id.startswith((name, f"wf_{name}"))]
-            ):
+            if not (ids := begun_with(name, forgotten)):
                 raise Problem(f"{clean(name)} is not a forgotten run.")
             for run_id in ids:
-                library.store.unforget(run_id)
+                library.unforget(run_id)
                 print(f"{run_id} can be read again.", file=sys.stderr)
         return
-    for run_id in [name if name in forgotten else library.resolve(name) for name in options.runs]:
-        library.store.forget(run_id)
-        if run_id in find.names(hooks_folder(data := os.path.dirname(library.store.path))):
+    for run_id in [name if name in forgotten else resolve(library, name).id for name in options.runs]:
+        library.forget(run_id)
+        if run_id in find.names(hooks_folder(data := library.data_folder)):
             HookFiles(data, run_id).remove()
         print(f"Forgot {run_id}. Its logs are untouched.", file=sys.stderr)

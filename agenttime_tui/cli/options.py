@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from agenttime_tui.errors import Problem
 from agenttime_tui.history.store import Store
-from agenttime_tui.library.library import Library, Progress
+from agenttime_tui.library.library import Library
 from agenttime_tui.logs.find import roots
 from agenttime_tui.project.settings import config_path, data_folder, read_settings, seconds_in
 from agenttime_tui.text import clean
@@ -87,7 +87,7 @@ def _moment(text: str) -> float:
 
 
 @contextmanager
-def open_library(options: argparse.Namespace) -> Iterator[Library]:
+def open_library(options: argparse.Namespace, stays_open: bool = False) -> Iterator[Library]:
     """The user's logs and history, or the demo's. Nothing has been read yet: see `Library.catch_up`."""
     with ExitStack() as stack:
         if options.demo:
@@ -99,21 +99,23 @@ def open_library(options: argparse.Namespace) -> Iterator[Library]:
                 if os.path.isfile(folder):
                     raise Problem(f"--logs takes a folder, and {clean(folder, 1000)} is a file.")
             settings = read_settings(config_path())
-            library = Library(roots(options.logs), Store(data_folder()), settings, gap_s=options.gap)
-            stack.callback(library.store.close)
-        if sys.stderr.isatty():
-            library.progress = _progress_bar()
+            library = Library(
+                roots(options.logs),
+                Store(data_folder()),
+                settings,
+                gap_s=options.gap,
+                progress=_show_progress if sys.stderr.isatty() else None,
+                stays_open=stays_open,
+            )
+            stack.callback(library.close)
         try:
             yield library
         finally:
-            for notice in library.store.notices():
+            for notice in library.notices():
                 print(f"agenttime: {notice}", file=sys.stderr)
 
 
-def _progress_bar() -> Progress:
-    def show(done: int, total: int) -> None:
-        filled = 30 * done // total
-        bar = f"Reading logs {'━' * filled}{'─' * (30 - filled)} {done >> 20:,} of {total >> 20:,} MB"
-        print(f"\r{bar}" if done < total else f"\r{' ' * len(bar)}\r", end="", file=sys.stderr, flush=True)
-
-    return show
+def _show_progress(done: int, total: int) -> None:
+    filled = 30 * done // total
+    bar = f"Reading logs {'━' * filled}{'─' * (30 - filled)} {done >> 20:,} of {total >> 20:,} MB"
+    print(f"\r{bar}" if done < total else f"\r{' ' * len(bar)}\r", end="", file=sys.stderr, flush=True)

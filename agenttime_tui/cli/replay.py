@@ -2,6 +2,7 @@ import argparse
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import screen
+from agenttime_tui.library.resolve import resolve
 from agenttime_tui.monitor.feed import Selection
 from agenttime_tui.monitor.replay import Replay
 
@@ -20,10 +21,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    with shared.open_library(options) as library:
+    with shared.open_library(options, stays_open=True) as library:
         library.catch_up()
-        replay = Replay(
-            library, Selection(library.resolve(options.run), options.by), options.speed, options.at
-        )
+        named = resolve(library, options.run)
+        selection = Selection(named.id, options.by, run_file=named.run_file)
+        replay = Replay(library, selection, options.speed, options.at)
         screen.require_terminal()
         return screen.show(replay)

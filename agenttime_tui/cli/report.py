@@ -2,6 +2,7 @@ import argparse
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.forecast.outlook import NO_OUTLOOK
+from agenttime_tui.library.resolve import resolve
 from agenttime_tui.monitor.stills import still
 from agenttime_tui.timing.merge import merged
 from agenttime_tui.views.report import report
@@ -27,8 +28,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     with shared.open_library(options) as library:
         library.catch_up()
-        run_ids = dict.fromkeys(library.resolve(name, options.at) for name in options.runs or [None])
-        snapshots = [still(library, run_id, options.by, options.at) for run_id in run_ids]
+        named = [resolve(library, name, options.at) for name in options.runs or [None]]
+        distinct = {run.id: run for run in named}
+        snapshots = [still(library, run, options.by, options.at) for run in distinct.values()]
         parts = [snapshot.run for snapshot in snapshots]
         if options.format == "trace":
             from agenttime_tui.views.trace import trace

@@ -38,7 +38,7 @@ def run(options: argparse.Namespace) -> None:
         sessions = read_sessions(library, options.telemetry)
         if name:
             session = sessions.named(name)
-            measures = measures_of(library.store, session.id)
+            measures = measures_of(library, session.id)
             result = session_result(session, sessions.main_agent(session), measures, library.simulated)
             return show(result, options.format)
         project = options.project and sessions.project(options.project)

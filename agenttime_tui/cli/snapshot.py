@@ -4,6 +4,7 @@ import sys
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.cli import options as shared
+from agenttime_tui.library.resolve import resolve
 from agenttime_tui.monitor.stills import still
 from agenttime_tui.views.anonymous import anonymous
 from agenttime_tui.views.lines import fitted, plain, trimmed
@@ -49,7 +50,7 @@ def _width(text: str) -> int:
 def run(options: argparse.Namespace) -> None:
     with shared.open_library(options) as library:
         library.catch_up()
-        snapshot = still(library, library.resolve(options.run, options.at), options.by, options.at)
+        snapshot = still(library, resolve(library, options.run, options.at), options.by, options.at)
     content = _content(anonymous(snapshot) if options.anonymous else snapshot, options)
     if options.output in (None, "-"):
         sys.stdout.write(content.decode())

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from agenttime_tui.cli import options as shared
-from agenttime_tui.library.library import QUICK_HISTORY, preferred
+from agenttime_tui.library.library import QUICK_HISTORY
+from agenttime_tui.library.resolve import preferred, resolve
 from agenttime_tui.logs.tail import parse
 
 if TYPE_CHECKING:
@@ -32,9 +33,9 @@ def run(options: argparse.Namespace) -> None:
     given = _status_line_input()
     transcript, session = given.get("transcript_path", ""), given.get("session_id")
     with shared.open_library(options) as library:
-        readers = library.catch_up_live([transcript.removesuffix(".jsonl")] if transcript else [])
+        readers = library.catch_up_live(transcript)
         if options.run:
-            readers = [library.open(library.resolve(options.run))]
+            readers = [library.open(resolve(library, options.run).id)]
         now = library.clock()
         runs = {reader.id: (reader, run) for reader in readers if (run := reader.snapshot(now))}
         own = [run for _, run in runs.values() if any(origin.session == session for origin in run.origins)]

@@ -7,6 +7,7 @@ import sys
 from agenttime_tui.cli.session_options import add_basis, add_record, read_sessions
 from agenttime_tui.errors import Problem
 from agenttime_tui.library.library import Library
+from agenttime_tui.library.resolve import resolve
 from agenttime_tui.project.typed import duration_s, number
 from agenttime_tui.sessions import claims
 from agenttime_tui.sessions.steps import Plan, by_steps
@@ -84,12 +85,12 @@ def estimate_steps(library: Library, options: argparse.Namespace) -> Result:
 def wants_tasks(library: Library, name: str) -> bool:
     """Whether the name is a task's or a session's; with none, whether only tasks can be audited."""
     if not name:
-        return bool(library.store.notes(claims.TOPIC)) and not library.store.heads("workflow")
+        return bool(library.notes.claims.all()) and not library.heads("workflow")
     if os.path.exists(name) or os.sep in name:
         return False
     if name in (claims.THIS, claims.LAST):
         return True
-    head = library.store.head(library.resolve(name.partition(":")[0]))
+    head = library.head(resolve(library, name.partition(":")[0]).id)
     return bool(head and head.kind == "session")
 
 

@@ -7,6 +7,7 @@ import orjson
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import screen
+from agenttime_tui.library.resolve import NamedRun, resolve
 from agenttime_tui.monitor.feed import Frame, Selection
 from agenttime_tui.monitor.notices import AlertCommand, Notice, Telling
 from agenttime_tui.monitor.watch import Watch
@@ -33,11 +34,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    with shared.open_library(options) as library:
+    with shared.open_library(options, stays_open=True) as library:
         command = AlertCommand(options.on_alert or library.settings.on_alert)
         if options.json:
             library.catch_up()  # so that the first object already has its history
-        selection = Selection(library.resolve(options.run) if options.run else "", options.by)
+        named = resolve(library, options.run) if options.run else NamedRun()
+        selection = Selection(named.id, options.by, run_file=named.run_file)
         watch = Watch(library, selection, sessions=not options.json)
         watch.command = command
 

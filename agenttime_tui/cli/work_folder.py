@@ -9,15 +9,16 @@ from contextlib import contextmanager
 from agenttime_tui.errors import Problem
 from agenttime_tui.estimates.project_runs import ProjectRuns, project_folder
 from agenttime_tui.library.library import Library
+from agenttime_tui.library.resolve import NamedRun
 from agenttime_tui.views.tables import Result, show
 
 _WIDEST = 100
 
 
 @contextmanager
-def open_project(library: Library, path: str = "", run_id: str = "") -> Iterator[ProjectRuns]:
+def open_project(library: Library, path: str, named: NamedRun) -> Iterator[ProjectRuns]:
     """Faults in files that the answer can do without are told on the way out."""
-    project = ProjectRuns(library, project_folder(library, path, run_id))
+    project = ProjectRuns(library, project_folder(library, path, named.id), named=named.run_files)
     try:
         yield project
     except Problem as problem:

@@ -41,8 +41,7 @@ def demo_library(into_run_s: float = STILL_S, speed: float = 0.0) -> Iterator[Li
             return now
 
         with closing(Store(os.path.join(folder, "history"))) as store:
-            library = Library(Roots((config,), ()), store, Settings(), clock)
-            library.simulated = True
+            library = Library(Roots((config,), ()), store, Settings(), clock, simulated=True)
             clock()
             write_work_folder(project, library)
             yield library

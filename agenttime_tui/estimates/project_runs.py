@@ -8,7 +8,7 @@ from agenttime_tui.errors import Problem
 from agenttime_tui.estimates.estimate import comparable
 from agenttime_tui.estimates.scope import Scope, ScopedRun, scoped_run, usable
 from agenttime_tui.library.library import Library
-from agenttime_tui.logs import find
+from agenttime_tui.logs import find, places
 from agenttime_tui.project.commits import Commit, commits_since
 from agenttime_tui.project.spec import read_spec
 from agenttime_tui.project.work import SPEC_FILE, WORK_FOLDER, RunFile, find_run_files, read_run_file
@@ -20,13 +20,19 @@ _COMMIT_SLACK_S = 120.0
 
 
 class ProjectRuns:
-    def __init__(self, library: Library, folder: str, past: list[RunSummary] | None = None) -> None:
-        """`past` saves reading the history again for each of several projects."""
+    def __init__(
+        self,
+        library: Library,
+        folder: str,
+        past: list[RunSummary] | None = None,
+        named: dict[str, str] | None = None,
+    ) -> None:
+        """`past` saves reading the history again. `named` has the run.json paths given as RUN, by run id."""
         self.library, self.folder = library, folder
         run_files, self.notices = find_run_files(folder)
         self.run_files = {self._id_of(run_file): run_file for run_file in run_files}
         self.run_files |= {
-            run_id: read_run_file(os.path.abspath(path)) for run_id, path in library.run_files.items()
+            run_id: read_run_file(os.path.abspath(path)) for run_id, path in (named or {}).items()
         }
         self._summaries = library.past() if past is None else past
         self._runs: dict[str, ScopedRun | None] = {}
@@ -61,9 +67,8 @@ class ProjectRuns:
 
     def _id_of(self, run_file: RunFile) -> str:
         """Its transcripts may lie outside the logs, as after a copy from another machine."""
-        store = self.library.store
-        for run_id in (run_file.run_id, f"wf_{run_file.run_id}"):
-            if store.head(run_id) or run_id in store.forgotten():
+        for run_id in places.spellings(run_file.run_id):
+            if self.library.head(run_id) or run_id in self.library.forgotten():
                 return run_id
         source = find.source_at(run_file.transcript_dir) if run_file.transcript_dir else None
         return self.library.read(source).id if source else run_file.run_id

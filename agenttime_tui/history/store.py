@@ -2,7 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
@@ -12,6 +13,7 @@ from agenttime_tui.timing.run_summary import RunSummary, unpack_summary
 
 _SMALL_CHUNK = 400  # bytes; a watch saves a few events at a time
 _SMALL_CHUNKS_KEPT = 24
+_RETRY_S = 300.0  # after the file could not be written
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -71,6 +73,8 @@ class Store:
         self.generation = 0  # counts the databases that have stood behind this object
         self._db: sqlite3.Connection | None = None
         self._inode = 0
+        self._opened_at = 0.0
+        self._marks: dict[RunKind, tuple[object, object]] = {}
         self.reopen()
 
     @property
@@ -80,11 +84,16 @@ class Store:
 
     def reopen(self) -> None:
         """Try the file, whether for the first time or after it could not be written."""
+        self._opened_at = time.monotonic()
         try:
             self._use(database.open_file(self.path), "")
         except (sqlite3.DatabaseError, OSError) as error:
             if not self.not_saving:
                 self.recover(error)
+
+    def keep_open(self) -> None:
+        if self.replaced() or (self.not_saving and time.monotonic() - self._opened_at > _RETRY_S):
+            self.reopen()
 
     def recover(self, error: sqlite3.DatabaseError | OSError) -> None:
         if isinstance(error, sqlite3.DatabaseError) and database.is_damage(error) and not self.not_saving:
@@ -148,16 +157,13 @@ class Store:
         return list(filter(None, found))
 
     @_guarded
-    def history_mark(self, kind: RunKind) -> tuple[int, float, float]:
-        """Changes whenever the finished runs do."""
-        query = "SELECT count(*), total(n + version), total(gap) FROM runs WHERE kind = ? AND NOT live"
-        runs, versions, gaps = self.db.execute(query, (kind,)).fetchone()
-        return runs, versions, gaps
-
-    @_guarded
-    def changes(self) -> tuple[int, int, int]:
-        """Changes whenever anything does, and is cheap to ask."""
-        return self.generation, self.db.execute("PRAGMA data_version").fetchone()[0], self.db.total_changes
+    def history_mark(self, kind: RunKind) -> object:
+        """Changes whenever the finished runs do. It is worked out again only after some write."""
+        writes = self.generation, self.db.execute("PRAGMA data_version").fetchone(), self.db.total_changes
+        if kind not in self._marks or self._marks[kind][0] != writes:
+            query = "SELECT count(*), total(n + version), total(gap) FROM runs WHERE kind = ? AND NOT live"
+            self._marks[kind] = writes, self.db.execute(query, (kind,)).fetchone()
+        return self._marks[kind][1]
 
     @_guarded
     def load(self, run_id: str) -> Saved | None:
@@ -277,8 +283,10 @@ class Store:
         return dict(self._values("SELECT key, body FROM notes WHERE topic = ?", topic))
 
     @_guarded
-    def set_notes(self, topic: str, values: dict[str, Any]) -> None:
+    def set_notes(self, topic: str, values: Mapping[str, object]) -> None:
         with self.db as db:
             db.execute("BEGIN IMMEDIATE")
             rows = [(topic, key, chunks.as_json(value)) for key, value in values.items()]
             db.executemany("REPLACE INTO notes VALUES (?, ?, ?)", rows)
+            removed = [(topic, key) for key, value in values.items() if value is None]
+            db.executemany("DELETE FROM notes WHERE topic = ? AND key = ?", removed)

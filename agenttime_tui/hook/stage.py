@@ -1,6 +1,5 @@
 """How the stage of a workflow's agent stands against its history, for the hook."""
 
-import os
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -8,9 +7,8 @@ from agenttime_tui.forecast.forecaster import Forecaster
 from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.history.store import Store
 from agenttime_tui.library.library import QUICK_HISTORY, Library
-from agenttime_tui.library.run_reader import RunReader
-from agenttime_tui.logs import find
-from agenttime_tui.logs.find import Roots, Source
+from agenttime_tui.logs import places
+from agenttime_tui.logs.find import Roots
 from agenttime_tui.project.settings import config_path, data_folder, read_settings
 from agenttime_tui.text import counted, rough
 from agenttime_tui.timing.model import NO_STAGE, Run
@@ -19,12 +17,11 @@ from agenttime_tui.timing.run_summary import summary_of
 
 def stage_standing(transcript: str, agent: str, now: float) -> Iterator[str]:
     """Reads this one run, and takes history as the store has it. Empty outside a workflow."""
-    runs = find.runs_in(transcript.removesuffix(".jsonl"))
-    if not (source := next((source for source in runs if _has_agent(source, agent)), None)):
+    if not (source := places.run_of_agent(transcript, agent)):
         return
     with closing(Store(data_folder())) as store:
         library = Library(Roots((), ()), store, read_settings(config_path()))
-        reader = RunReader(source, library.rules, store)
+        reader = library.reader(source)
         reader.read(now)
         if not (run := reader.snapshot(now)):
             return
@@ -45,7 +42,3 @@ def _words(run: Run, outlook: Outlook, agent: str) -> list[str]:
     p90 = f", p90 {rough(usual.p90_s)}" if usual.p90_s is not None else ""
     history = f"p50 {rough(usual.p50_s)}{p90} in {counted(len(usual.past), 'similar run')}"
     return [f"{spent}{', past its p90' * usual.outlier} ({history})."]
-
-
-def _has_agent(source: Source, agent: str) -> bool:
-    return os.path.isfile(os.path.join(source.origins[0].folder, f"agent-{agent}.jsonl"))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from agenttime_tui.history.database import FORMAT
 from agenttime_tui.library.library import Library
-from agenttime_tui.logs import find
+from agenttime_tui.logs import find, places
 from agenttime_tui.logs.clients import clients, is_alive
 from agenttime_tui.logs.file_events import FileEvents
 from agenttime_tui.text import counted
@@ -21,18 +21,16 @@ Finding = tuple[str, str]  # what was checked, and what came of it
 
 
 def findings(library: Library) -> Iterator[Finding]:
-    for name, homes, inner in (
-        ("Claude Code", library.where.claude, "projects"),
-        ("Codex", library.where.codex, "sessions"),
-    ):
-        for folder in (os.path.join(home, inner) for home in homes):
-            yield f"{name} logs", f"{folder}: {_folder_state(folder)}"
+    for folder in places.claude_folders(library.where):
+        yield "Claude Code logs", f"{folder}: {_folder_state(folder)}"
+    for folder in places.codex_folders(library.where):
+        yield "Codex logs", f"{folder}: {_folder_state(folder)}"
     shut = [
         folder for folder in find.project_folders(library.where) if _folder_state(folder) == "not readable"
     ]
     if shut:
         yield "skipped", f"{counted(len(shut), 'project folder')} that cannot be read"
-    library.store.check()
+    library.check_store()
     for kind in ("workflow", "session"):
         yield from _history(library, kind)
     alive = Counter(is_alive(client.process) for client in clients(library.where))
@@ -40,11 +38,17 @@ def findings(library: Library) -> Iterator[Finding]:
         "clients",
         f"{alive[True]} running, {alive[False]} dead, {alive[None]} that cannot be checked from here",
     )
-    store = library.store
-    size = sum(os.path.getsize(path) for path in (store.path, f"{store.path}-wal") if os.path.isfile(path))
-    yield "store", f"{store.path}: format {FORMAT}, {size / 1e6:.1f} MB, {len(store.forgotten())} forgotten"
-    yield from (("store", notice) for notice in store.notices())
-    for name in sorted(find.names(os.path.dirname(store.path))):
+    size = sum(
+        os.path.getsize(path)
+        for path in (library.store_path, f"{library.store_path}-wal")
+        if os.path.isfile(path)
+    )
+    yield (
+        "store",
+        f"{library.store_path}: format {FORMAT}, {size / 1e6:.1f} MB, {len(library.forgotten())} forgotten",
+    )
+    yield from (("store", notice) for notice in library.notices())
+    for name in sorted(find.names(os.path.dirname(library.store_path))):
         if ".damaged-" in name and name[-1].isdigit():
             yield "store", f"{name} was damaged and set aside; delete it once you have no need of it"
     yield "file events", _file_events()
@@ -63,7 +67,7 @@ def _folder_state(folder: str) -> str:
 def _history(library: Library, kind: RunKind) -> Iterator[Finding]:
     library.catch_up(kind)
     on_disk = {source.id for source in find.all_sources(library.where, kind)}
-    heads = library.store.heads(kind)
+    heads = library.heads(kind)
     live = sum(head.live for head in heads.values())
     yield (
         f"{kind}s",
@@ -76,7 +80,7 @@ def _history(library: Library, kind: RunKind) -> Iterator[Finding]:
         versions.update(state.version for state in reader.engine.states.values() if state.version)
         for name, reasons in reader.skipped_by_file.items():
             # A script's name holds the workflow's.
-            shown = "its script" if name.endswith(".js") else name
+            shown = "its script" if places.is_script(name) else name
             skipped.append(
                 f"{run_id}, {shown}: {', '.join(f'{times} {why}' for why, times in reasons.items())}"
             )

@@ -1,4 +1,4 @@
-"""Follows one run or session: its files feed its ledger, and what is new goes to the store."""
+"""Follows one run or session: its files feed its engine, and what is new goes to the store."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ from agenttime_tui.timing.model import GroupBy, Rules, Run
 from agenttime_tui.timing.recording import Recording
 from agenttime_tui.timing.run_summary import summary_of
 
-# Raise it when a reader, a Track or a Profile changes: stored events are then folded again, and the
+# Raise it when a reader, an AgentState or a RunSummary changes: stored events are then folded again, and the
 # logs that survive are read again.
 REVISION = 2
 

@@ -26,12 +26,12 @@ def import_file(library: Library, path: str) -> Imported:
     """The whole file is checked first. Events are a set, so what the store already has adds nothing."""
     for _ in exchange.parts_in(path):
         pass
-    forgotten, outcomes = library.store.forgotten(), []
+    forgotten, outcomes = library.forgotten(), []
     for (run_id, kind), parts in groupby(exchange.parts_in(path), key=lambda part: part[:2]):
         if run_id in forgotten:
             outcomes.append("forgotten")
             continue
-        head = library.store.head(run_id)
+        head = library.head(run_id)
         reader = library.stored(run_id, head.kind if head else kind)
         known = {agent: set(map(exchange.shared_event, own)) for agent, own in reader.all_events().items()}
         facts = set(map(exchange.shared_fact, reader.engine.facts.all()))

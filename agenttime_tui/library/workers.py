@@ -17,19 +17,19 @@ from agenttime_tui.logs.find import LogFile, Source
 from agenttime_tui.timing.model import Rules
 
 _MAX_WORKERS = 8
-_PARCEL_BYTES = 8 << 20  # small runs travel together
+_BATCH_BYTES = 8 << 20  # small runs travel together
 
 Job = tuple[Source, list[LogFile]]
 
 
 def index(jobs: list[Job], rules: Rules, now: float) -> Iterator[list[Update]]:
-    parcels: list[list[Job]] = []
-    filled = _PARCEL_BYTES
+    batches: list[list[Job]] = []
+    filled = _BATCH_BYTES
     for job in sorted(jobs, key=_size, reverse=True):
-        if filled >= _PARCEL_BYTES:
-            parcels.append([])
+        if filled >= _BATCH_BYTES:
+            batches.append([])
             filled = 0
-        parcels[-1].append(job)
+        batches[-1].append(job)
         filled += _size(job)
     # Forking saves each worker's imports. It is safe here, before any thread has started.
     forks = sys.platform == "linux" and threading.active_count() == 1
@@ -37,13 +37,13 @@ def index(jobs: list[Job], rules: Rules, now: float) -> Iterator[list[Update]]:
     # A pipe each, and no pool: a pool's shared pipe hangs for good if Ctrl-C ends a worker in mid-message.
     workers: dict[Connection, BaseProcess] = {}
     try:
-        for _ in range(min(os.cpu_count() or 1, len(parcels), _MAX_WORKERS)):
+        for _ in range(min(os.cpu_count() or 1, len(batches), _MAX_WORKERS)):
             ours, theirs = context.Pipe()
             with theirs:
-                worker = context.Process(target=_serve, args=(theirs, parcels, rules, now), daemon=True)
+                worker = context.Process(target=_serve, args=(theirs, batches, rules, now), daemon=True)
                 worker.start()
             workers[ours] = worker
-        yield from _deal(list(workers), len(parcels))
+        yield from _deal(list(workers), len(batches))
     finally:
         for pipe, own in workers.items():
             own.kill()
@@ -51,9 +51,9 @@ def index(jobs: list[Job], rules: Rules, now: float) -> Iterator[list[Update]]:
             pipe.close()
 
 
-def _deal(pipes: list[Connection], parcels: int) -> Iterator[list[Update]]:
-    """A worker always has its next parcel in hand. Those of one that dies are left to the caller."""
-    numbers, owed = iter(range(parcels)), dict.fromkeys(pipes, 0)
+def _deal(pipes: list[Connection], batches: int) -> Iterator[list[Update]]:
+    """A worker always has its next batch in hand. Those of one that dies are left to the caller."""
+    numbers, owed = iter(range(batches)), dict.fromkeys(pipes, 0)
 
     def give(pipe: Connection) -> None:
         if (number := next(numbers, None)) is not None:
@@ -78,12 +78,12 @@ def _size(job: Job) -> int:
     return sum(file.size for file in job[1])
 
 
-def _serve(pipe: Connection, parcels: list[list[Job]], rules: Rules, now: float) -> None:
+def _serve(pipe: Connection, batches: list[list[Job]], rules: Rules, now: float) -> None:
     _follow_parent()
     gc.disable()  # reading makes no cycles
     with suppress(Exception):  # the parent will meet the same fault, and report it with no text of a log
         while True:
-            pipe.send(_read(parcels[pipe.recv()], rules, now))
+            pipe.send(_read(batches[pipe.recv()], rules, now))
 
 
 def _follow_parent() -> None:
@@ -99,9 +99,9 @@ def _follow_parent() -> None:
     threading.Thread(target=wait_and_exit, daemon=True).start()
 
 
-def _read(parcel: list[Job], rules: Rules, now: float) -> list[Update]:
+def _read(batch: list[Job], rules: Rules, now: float) -> list[Update]:
     updates = []
-    for source, files in parcel:
+    for source, files in batch:
         reader = RunReader(source, rules, None)
         reader.read(now, files)
         if update := reader.update(now):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.library.library import Library
+from agenttime_tui.library.resolve import NamedRun
 from agenttime_tui.monitor.notices import Notice
 from agenttime_tui.monitor.run_files import RunFiles
 from agenttime_tui.monitor.snapshots import SnapshotMaker
@@ -25,6 +26,7 @@ class Selection(NamedTuple):
     by: GroupBy = "stage"
     agents: tuple[str, ...] = ()  # whose calls it shows
     listing: bool = False  # it lists every run and session
+    run_file: str = ""  # the run.json by which the user named the first run
 
 
 class Frame(NamedTuple):
@@ -41,17 +43,17 @@ class Frame(NamedTuple):
 class Feed(ABC):
     def __init__(self, library: Library, selection: Selection) -> None:
         self._library, self.selection = library, selection
-        library.mends = (
-            False  # or two that stay open, with different settings, would undo each other for ever
+        self.maker, self.launches = (
+            SnapshotMaker(library),
+            RunFiles(NamedRun(selection.run, selection.run_file).run_files),
         )
-        self.maker, self.launches = SnapshotMaker(library), RunFiles(library.run_files)
         self.wake = threading.Event()
         self._tasks: deque[Callable[[], None]] = deque()
         self._stopping = False
         self._details: dict[str, tuple[Agent, Detail]] = {}
         self._load_history()
         self.simulated, self.looked_in = library.simulated, library.looked_in
-        self.theme: str | None = library.store.note("theme")  # the one that the user last chose
+        self.theme = library.notes.theme.get()  # the one that the user last chose
 
     @abstractmethod
     def step(self) -> Frame:
@@ -93,13 +95,13 @@ class Feed(ABC):
 
     def leave_out(self, run_id: str, out: bool) -> None:
         def note() -> None:
-            self._library.store.set_notes("left out", {run_id: out})
+            self._library.notes.left_out.set(out, run_id)
             self.reload_history()
 
         self.later(note)
 
     def keep_theme(self, name: str) -> None:
-        self.later(lambda: self._library.store.set_notes("theme", {"": name}))
+        self.later(lambda: self._library.notes.theme.set(name))
 
     def stop(self) -> None:
         self._stopping = True

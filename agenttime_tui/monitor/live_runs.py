@@ -13,19 +13,18 @@ from agenttime_tui.logs.find import Source
 _SAVE_S = 5.0  # what is not saved yet is still in the logs
 _FILES_PER_S = 40  # the pace at which the files of agents that have ended are looked at again
 _SLICE_S = 0.05  # of reading history, before live runs get their turn
-_RETRY_STORE_S = 300.0
 _STARTING_S = 3600.0
 
 
 class LiveRuns:
     def __init__(self, library: Library) -> None:
-        self._library, self._store = library, library.store
+        self._library = library
         self.readers: dict[str, RunReader] = {}
         self._discovery = Discovery(library.where)
         self._backlog: deque[Source] = deque()
         self._clients: list[ClientProcess] = clients(library.where)
         self._listed_at: dict[str, float] = {}
-        self._saved_at = self._opened_at = time.monotonic()
+        self._saved_at = time.monotonic()
         self._generation = 0
         self._surveyed = False  # every source has been put in the backlog
         self.runs_to_read = 0
@@ -36,7 +35,7 @@ class LiveRuns:
 
     def keep(self, run_id: str) -> RunReader | None:
         """Follow a run that the store holds, even if it is over."""
-        if run_id not in self.readers and (head := self._store.head(run_id)):
+        if run_id not in self.readers and (head := self._library.head(run_id)):
             self.readers[run_id] = self._library.read(Source(run_id, head.kind, ()), self._clients)
         return self.readers.get(run_id)
 
@@ -51,11 +50,9 @@ class LiveRuns:
     def look(self, now: float) -> None:
         """The periodic look, which misses nothing."""
         moment = time.monotonic()
-        if self._store.replaced() or (self._store.not_saving and moment - self._opened_at > _RETRY_STORE_S):
-            self._opened_at = moment
-            self._store.reopen()
+        self._library.keep_store_open()
         self._clients = clients(self._library.where)
-        if self._generation != self._store.generation:
+        if self._generation != self._library.generation:
             self._start_over()
         elif self._surveyed:
             self._backlog.extendleft(self._discovery.look({client.session for client in self._clients}))
@@ -74,19 +71,19 @@ class LiveRuns:
 
     def _start_over(self) -> None:
         """At the start, and whenever another store stands behind the library."""
-        self._generation, self._discovery = self._store.generation, Discovery(self._library.where)
+        self._generation, self._discovery = self._library.generation, Discovery(self._library.where)
         latest = {source.id: source for source in self._discovery.latest_runs()}
         live = [
             latest.pop(run_id, Source(run_id, "workflow", ()))
-            for run_id in self._store.heads("workflow", True)
+            for run_id in self._library.heads("workflow", live_only=True)
         ]
         self._backlog, self._surveyed = deque([*live, *latest.values()]), False
 
     def _survey(self) -> None:
         self._surveyed = True
         found = {source.id: source for source in self._discovery.first_look()}
-        heads = [head for kind in ("workflow", "session") for head in self._store.heads(kind).values()]
-        due = [head for head in heads if head.live or self._library.stale(head)]
+        heads = [head for kind in ("workflow", "session") for head in self._library.heads(kind).values()]
+        due = [head for head in heads if self._library.is_due(head)]
         first = [found.pop(head.id, Source(head.id, head.kind, ())) for head in due if head.live]
         last = [Source(head.id, head.kind, ()) for head in due if not head.live and head.id not in found]
         self._backlog = deque(sorted([*first, *found.values(), *last], key=lambda s: s.kind != "workflow"))
@@ -96,7 +93,7 @@ class LiveRuns:
         if not self._surveyed and not (until_live and self._backlog):
             self._survey()
         deadline = time.monotonic() + _SLICE_S
-        forgotten = self._store.forgotten() if self._backlog else set()
+        forgotten = self._library.forgotten() if self._backlog else set()
         while self._backlog and time.monotonic() < deadline:
             source = self._backlog.popleft()
             if source.id in self.readers:
@@ -116,10 +113,7 @@ class LiveRuns:
         return not reader.head.last and any(find.touched_at(path) >= since for path in reader.folders[:1])
 
     def _is_due(self, source: Source) -> bool:
-        head = self._store.head(source.id)
-        if not head or head.live or self._library.stale(head):
-            return True
-        return head.signature != find.signature(find.files_of(source.kind, source.origins))
+        return self._library.is_due(self._library.head(source.id), find.files_of(source.kind, source.origins))
 
     def drop(self, reader: RunReader, now: float) -> None:
         reader.save(now)

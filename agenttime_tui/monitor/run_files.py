@@ -5,6 +5,7 @@ import time
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.errors import Problem
+from agenttime_tui.logs import places
 from agenttime_tui.project.work import RunFile, find_run_files, read_run_file
 
 _FRESH_S = 60.0  # a watch looks through the project this often
@@ -40,7 +41,7 @@ class RunFiles:
             else:
                 launches, problems = find_run_files(project) if os.path.isabs(project) else ([], [])
                 launch = next(
-                    (launch for launch in launches if run_id in (launch.run_id, f"wf_{launch.run_id}")), None
+                    (launch for launch in launches if run_id in places.spellings(launch.run_id)), None
                 )
                 if not launch:  # one of the bad files may be this run's
                     return None, None, tuple(problems)

@@ -1,11 +1,12 @@
 """The watch loop: file events wake it, and a look every second is the truth."""
 
-import os
 import time
 
 from agenttime_tui.alerts.snapshot import Snapshot
-from agenttime_tui.library.library import Library, preferred
+from agenttime_tui.library.library import Library
+from agenttime_tui.library.resolve import preferred
 from agenttime_tui.library.run_reader import RunReader
+from agenttime_tui.logs import places
 from agenttime_tui.logs.file_events import FileEvents
 from agenttime_tui.monitor.feed import Feed, Frame, Selection
 from agenttime_tui.monitor.live_runs import LiveRuns
@@ -37,10 +38,7 @@ class Watch(Feed):
         self._steps = 0
         self._settled = False  # until every run has been seen, the first live one found may be the wrong one
         self._stepped_at = self._excused_until = 0.0
-        self._store_changes, self._history_mark = (
-            library.store.changes(),
-            library.store.history_mark("workflow"),
-        )
+        self._history_mark = library.history_mark("workflow")
         self._history_at = 0.0
         self._sessions: tuple[object, dict[str, RunSummary]] = (None, {})
 
@@ -145,7 +143,7 @@ class Watch(Feed):
             snapshot = snapshot if self._live_runs.runs_to_read else self.maker.with_track_record(snapshot)
         snapshot = snapshot._replace(
             warnings=(
-                *self._library.store.notices(),
+                *self._library.notices(),
                 *filter(None, [self.command.problem]),
                 *snapshot.warnings,
             )
@@ -153,18 +151,15 @@ class Watch(Feed):
         return snapshot.grouped(reader.snapshot(run.now, selection.by) if selection.by != "stage" else None)
 
     def _notice_history(self) -> None:
-        store = self._library.store
         waits = (
             self._live_runs.runs_to_read and self.runs and time.monotonic() - self._history_at < _HISTORY_S
         )
-        if not waits and (changes := store.changes()) != self._store_changes:
-            self._store_changes = changes
-            if (mark := store.history_mark("workflow")) != self._history_mark:
-                self._history_mark, self._history_at = mark, time.monotonic()
-                self.reload_history()
+        if not waits and (mark := self._library.history_mark("workflow")) != self._history_mark:
+            self._history_mark, self._history_at = mark, time.monotonic()
+            self.reload_history()
 
     def _session_summaries(self) -> dict[str, RunSummary]:
-        if (mark := self._library.store.history_mark("session")) != self._sessions[0] and (
+        if (mark := self._library.history_mark("session")) != self._sessions[0] and (
             not self._live_runs.busy or not self._sessions[0]
         ):
             self._sessions = mark, {run.id: run for run in self._library.summaries("session")}
@@ -175,6 +170,4 @@ class Watch(Feed):
         for reader in self._live_runs.readers.values():
             if reader.id in live and (reader.kind == "workflow" or reader.id == self._shown):
                 folders += reader.watched_folders
-        return folders + [
-            os.path.join(config, "sessions") for config in self._library.where.claude if folders
-        ]
+        return folders + places.client_folders(self._library.where) if folders else []

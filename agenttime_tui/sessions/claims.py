@@ -6,13 +6,12 @@ from agenttime_tui.sessions.model import Session
 from agenttime_tui.sessions.sessions import Sessions
 from agenttime_tui.text import clean
 
-TOPIC = "claims"
 THIS, NEXT, LAST = "this", "next", "last"
 
 
 def claims_of(sessions: Sessions) -> list[Claim]:
     """The latest last. One made for a task that has not begun is left out."""
-    notes = sessions.library.store.notes(TOPIC)
+    notes = sessions.library.notes.claims.all()
     claims = [
         Claim(task, kind, *figures)
         for session in sessions.all
@@ -51,17 +50,17 @@ def record(
     project: str | None,
 ) -> str:
     """Returns what to tell the user."""
-    store = sessions.library.store
+    claims = sessions.library.notes.claims
     if sessions.library.simulated:
         raise Problem("Nothing is recorded in the demo's simulated history.")
     if figures[0] <= 0:
         raise Problem("A time of zero cannot be recorded.")
     session, number = task_named(sessions, task, project)
-    tasks = store.note(TOPIC, session.id) or {}
+    tasks = claims.get(session.id) or {}
     earlier = tasks.setdefault(str(number), {}).get(kind)
     tasks[str(number)][kind] = figures
-    store.set_notes(TOPIC, {session.id: tasks})
-    if store.not_saving:
+    claims.set(tasks, session.id)
+    if not sessions.library.saving:
         raise Problem(f"The {kind} was not recorded.")
     return (
         f"Recorded the {kind} for task {session.id}:{number}{', in place of an earlier one' * bool(earlier)}."

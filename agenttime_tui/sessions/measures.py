@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from agenttime_tui.history.store import Store
 from agenttime_tui.hook.files import HookFiles, hooks_folder
+from agenttime_tui.library.library import Library
 from agenttime_tui.logs import find
 from agenttime_tui.logs.tail import Cursor, batches
 from agenttime_tui.logs.values import key_of
@@ -12,27 +12,26 @@ from agenttime_tui.sessions.model import Measures
 from agenttime_tui.text import clean
 
 MAX_ENTRIES = 20_000  # of each kind in a session
-_TOPIC, _CURSORS = "measures", "measure cursors"
 
 
-def measures_of(store: Store, session: str) -> Measures:
-    kept = store.note(_TOPIC, session)
+def measures_of(library: Library, session: str) -> Measures:
+    kept = library.notes.measures.get(session)
     return Measures(*kept) if kept else Measures.none()
 
 
-def catch_up_measures(store: Store, telemetry: str, stale_topic: str) -> list[str]:
-    """Returns what the user should know. A session with news loses its note under `stale_topic`."""
+def catch_up_measures(library: Library, telemetry: str) -> list[str]:
+    """Returns what the user should know. A session with news loses its digest."""
     notices: list[str] = []
-    known, forgotten = store.note(_CURSORS) or {}, store.forgotten()
+    known, forgotten = library.notes.measure_cursors.get() or {}, library.forgotten()
     cursors, changed = {}, dict[str, Measures]()
-    for path, session in _files(store, telemetry, forgotten, notices):
+    for path, session in _files(library, telemetry, forgotten, notices):
         if not (file := find.log_file(path, "main", "")):
             continue
         name = str(key_of(path))
         cursor = Cursor.unpack(known[name]) if name in known else Cursor()
         try:
             if cursor.stamp != file.stamp:
-                _read(file, session, cursor, store, changed)
+                _read(file, session, cursor, library, changed)
         except OSError as error:
             notices.append(f"{clean(path, 500)}: {error.strerror}")
         cursors[name] = cursor.pack()
@@ -40,15 +39,15 @@ def catch_up_measures(store: Store, telemetry: str, stale_topic: str) -> list[st
             skipped = sum(cursor.skipped.values())
             notices.append(f"{clean(path, 500)}: skipped {skipped:,} of its lines, which are not OTLP JSON")
     if news := {session: found for session, found in changed.items() if session and session not in forgotten}:
-        store.set_notes(_TOPIC, news)
-        store.set_notes(stale_topic, dict.fromkeys(news))
+        library.notes.measures.update(news)
+        library.notes.digests.update(dict.fromkeys(news))
     if changed or cursors != known:
-        store.set_notes(_CURSORS, {"": cursors})
+        library.notes.measure_cursors.set(cursors)
     return notices
 
 
 def _read(
-    file: find.LogFile, session: str, cursor: Cursor, store: Store, changed: dict[str, Measures]
+    file: find.LogFile, session: str, cursor: Cursor, library: Library, changed: dict[str, Measures]
 ) -> None:
     from agenttime_tui.logs.telemetry import hook_readings, otlp_readings
 
@@ -56,7 +55,7 @@ def _read(
         readings = hook_readings(session, lines, cursor) if session else otlp_readings(lines, cursor)
         for owner, field, key, value in readings:
             if owner not in changed:
-                changed[owner] = measures_of(store, owner)
+                changed[owner] = measures_of(library, owner)
             entries = getattr(changed[owner], field)
             vaguer = field == "waits" and key in entries and not value[0]
             if len(entries) < MAX_ENTRIES and not vaguer:
@@ -65,10 +64,10 @@ def _read(
 
 
 def _files(
-    store: Store, telemetry: str, forgotten: set[str], notices: list[str]
+    library: Library, telemetry: str, forgotten: set[str], notices: list[str]
 ) -> Iterator[tuple[str, str]]:
     """Each path, with the session of a hook's file. Telemetry is the more exact, so it comes last."""
-    data = os.path.dirname(store.path)
+    data = library.data_folder
     for session in find.names(hooks_folder(data)):
         if session in forgotten:
             HookFiles(data, session).remove()

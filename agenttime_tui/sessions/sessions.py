@@ -6,17 +6,15 @@ from functools import reduce
 from typing import Any
 
 from agenttime_tui.errors import Problem
-from agenttime_tui.history import chunks
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs import find
 from agenttime_tui.sessions.measures import catch_up_measures, measures_of
 from agenttime_tui.sessions.model import Session, Spent, unpack_session
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import INNER_REPLY, REPLY, Event
-from agenttime_tui.timing.facts import Origin, unpack_fact
+from agenttime_tui.timing.facts import Origin
 from agenttime_tui.timing.model import MAIN, Tokens, project_name
 
-_TOPIC = "digests"
 _REVISION = 1  # raise it when a digest's figures or fields change
 
 Replies = set[tuple[float, int]]
@@ -25,10 +23,10 @@ Replies = set[tuple[float, int]]
 class Sessions:
     def __init__(self, library: Library, telemetry: str = "") -> None:
         """Catches up with the logs. `all` has the latest first."""
-        self.library, self._store = library, library.store
+        self.library = library
         library.catch_up("session")
-        self.notices = catch_up_measures(self._store, telemetry or library.settings.telemetry, _TOPIC)
-        heads, notes = self._store.heads("session"), self._store.notes(_TOPIC)
+        self.notices = catch_up_measures(library, telemetry or library.settings.telemetry)
+        heads, notes = library.heads("session"), library.notes.digests.all()
         self._by_id: dict[str, Session] = {}
         stale = {}
         for name, head in heads.items():
@@ -40,14 +38,14 @@ class Sessions:
                 stale[name] = stamp
         if stale:
             self._remake(list(stale))
-            self._store.set_notes(_TOPIC, {i: [stamp, self._by_id.get(i)] for i, stamp in stale.items()})
+            library.notes.digests.update({i: [stamp, self._by_id.get(i)] for i, stamp in stale.items()})
         self.all = sorted(self._by_id.values(), key=lambda session: (session.end, session.id), reverse=True)
 
     def _remake(self, names: list[str]) -> None:
         """What a fork copied never changes, so it is looked for once, when a session first has replies."""
         new: dict[str, Replies] = {}
         for name in names:
-            known, rows = self._by_id.get(name), self._store.rows(name)
+            known, rows = self._by_id.get(name), self.library.events(name)
             self._digest(name, rows, known.copy_of if known else (), known.copied if known else None)
             if name in self._by_id and not (known and known.counts.model_calls):
                 new[name] = _replies(rows)
@@ -55,13 +53,13 @@ class Sessions:
         owners: dict[tuple[float, int], str] = {}
         for old in self._by_id.values():
             if old.id not in new and any(old.start <= s.end and s.start <= old.end for s in fresh):
-                owners.update(dict.fromkeys(_replies(self._store.rows(old.id, MAIN)), old.id))
+                owners.update(dict.fromkeys(_replies(self.library.events(old.id, MAIN)), old.id))
         for session in fresh:
             own = new[session.id]
             if shared := {reply for reply in own if reply in owners}:
                 copied = (session.start if min(own) in shared else min(shared)[0], max(shared)[0])
                 holders = sorted({owners[reply] for reply in shared})
-                self._digest(session.id, self._store.rows(session.id), holders, copied)
+                self._digest(session.id, self.library.events(session.id), holders, copied)
             owners.update(dict.fromkeys(own - shared, session.id))
 
     def _digest(
@@ -73,10 +71,10 @@ class Sessions:
     ) -> None:
         from agenttime_tui.sessions.digest import Digest
 
-        origins = [fact for fact in map(unpack_fact, rows.pop(chunks.FACTS, ())) if isinstance(fact, Origin)]
+        origins = [fact for fact in self.library.facts(name) if isinstance(fact, Origin)]
         if rows:
             origin = max(origins, key=lambda origin: origin.parent, default=Origin("claude", name, ""))
-            digest = Digest(rows, measures_of(self._store, name), self.library.rules.gap_s)
+            digest = Digest(rows, measures_of(self.library, name), self.library.rules.gap_s)
             self._by_id[name] = digest.session(origin._replace(session=name), copy_of, copied)
 
     def named(self, name: str) -> Session:
@@ -118,25 +116,27 @@ class Sessions:
         """Its figures with no subagent's."""
         from agenttime_tui.sessions.digest import Digest
 
-        if not (rows := self._store.rows(session.id, MAIN)):
+        if not (rows := self.library.events(session.id, MAIN)):
             return Spent()
-        digest = Digest(rows, measures_of(self._store, session.id), self.library.rules.gap_s)
+        digest = Digest(rows, measures_of(self.library, session.id), self.library.rules.gap_s)
         return digest.session(Origin(session.harness, session.id, "")).spent
 
     def inner_tokens(self, sessions: Iterable[Session]) -> Tokens:
         """Of subagents that an old client logged only inside their parent's transcript."""
         inner: dict[int, Tokens] = {}
         for session in sessions:
-            rows = self._store.rows(session.id, MAIN) if session.harness == "claude" else {}
+            rows = self.library.events(session.id, MAIN) if session.harness == "claude" else {}
             if replies := [event for event in rows.get(MAIN, ()) if event[1] == INNER_REPLY]:
-                filed = {e[2] for own in self._store.rows(session.id).values() for e in own if e[1] == REPLY}
+                filed = {
+                    e[2] for own in self.library.events(session.id).values() for e in own if e[1] == REPLY
+                }
                 inner.update((event[2], Tokens(*event[3:7])) for event in replies if event[2] not in filed)
         return reduce(Tokens.plus, inner.values(), Tokens())
 
     def workflow_tokens(self) -> Tokens:
         self.library.catch_up()
         total = Tokens()
-        for name in self._store.heads("workflow"):
+        for name in self.library.heads("workflow"):
             for state in self.library.stored(name).engine.states.values():
                 total = reduce(Tokens.plus, (use.tokens for use in state.usage.values()), total)
         return total

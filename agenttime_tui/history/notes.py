@@ -1,0 +1,49 @@
+"""Small JSON values that are kept beside the runs. Each kind is one line of `Notes`."""
+
+from collections.abc import Mapping
+from typing import Any, Generic, TypeVar
+
+from agenttime_tui.history.store import Store
+
+_T = TypeVar("_T")
+
+Figures = tuple[float, float | None, int | None]
+Claims = dict[str, dict[str, Figures]]  # by a task's number, and then by the kind of claim
+Packed = Any  # a value that a higher layer packs and unpacks
+
+
+class Topic(Generic[_T]):
+    """The notes of one kind, by key. One whose key is a run's id is forgotten with the run.
+
+    They are kept as JSON, so a tuple comes back as a list.
+    """
+
+    def __init__(self, store: Store, name: str) -> None:
+        self._store, self._name = store, name
+
+    def get(self, key: str = "") -> _T | None:
+        value: _T | None = self._store.note(self._name, key)
+        return value
+
+    def all(self) -> dict[str, _T]:
+        return self._store.notes(self._name)
+
+    def set(self, value: _T, key: str = "") -> None:
+        self.update({key: value})
+
+    def update(self, values: Mapping[str, _T | None]) -> None:
+        """None removes a note."""
+        self._store.set_notes(self._name, values)
+
+
+class Notes:
+    """The names are in the store, and never change."""
+
+    def __init__(self, store: Store) -> None:
+        self.theme = Topic[str](store, "theme")
+        self.left_out = Topic[bool](store, "left out")  # by run
+        self.claims = Topic[Claims](store, "claims")  # by session
+        self.measures = Topic[Packed](store, "measures")  # by session
+        self.measure_cursors = Topic[dict[str, Packed]](store, "measure cursors")
+        self.digests = Topic[Packed](store, "digests")  # by session
+        self.swept = Topic[float](store, "swept")  # by log folders: all launches before then were seen

@@ -1,0 +1,53 @@
+"""The clients' names for folders, files and runs, for code that must not know them."""
+
+import os
+
+from agenttime_tui.logs import find
+from agenttime_tui.logs.find import Roots, Source
+
+_RUN_PREFIX = "wf_"
+
+
+def is_run_id(name: str) -> bool:
+    return name.startswith(_RUN_PREFIX)
+
+
+def spellings(name: str) -> tuple[str, str]:
+    """People give a run's id, or its beginning, with or without the client's prefix."""
+    return name, _RUN_PREFIX + name
+
+
+def claude_folders(where: Roots) -> list[str]:
+    return [os.path.join(config, "projects") for config in where.claude]
+
+
+def codex_folders(where: Roots) -> list[str]:
+    return [os.path.join(home, "sessions") for home in where.codex]
+
+
+def client_folders(where: Roots) -> list[str]:
+    """Where each running client keeps a file."""
+    return [os.path.join(config, "sessions") for config in where.claude]
+
+
+def session_path(transcript: str) -> str:
+    """A session's folder, from its main transcript."""
+    return transcript.removesuffix(".jsonl")
+
+
+def session_folders(where: Roots) -> list[str]:
+    """Only a session with a folder can hold a run."""
+    projects = find.project_folders(where)
+    return [session for project in projects for session in find.session_paths(project, folders_only=True)]
+
+
+def run_of_agent(transcript: str, agent: str) -> Source | None:
+    """Among the runs of the session with this main transcript."""
+    for source in find.runs_in(session_path(transcript)):
+        if os.path.isfile(os.path.join(source.origins[0].folder, f"agent-{agent}.jsonl")):
+            return source
+    return None
+
+
+def is_script(file_name: str) -> bool:
+    return file_name.endswith(".js")
