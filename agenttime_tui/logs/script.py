@@ -14,10 +14,10 @@ _TOKEN = r"""(?s)//[^\n]*|/\*.*?(?:\*/|$)|(["'`])((?:(?!\1)[^\\]|\\.)*+)\1?|[\w$
 
 def read_outline(path: str) -> Outline | None:
     with open(path, encoding="utf-8-sig", errors="replace") as script:
-        return _outline_in(script.read(MAX_SCRIPT_BYTES))
+        return outline_in(script.read(MAX_SCRIPT_BYTES))
 
 
-def _outline_in(script: str) -> Outline | None:
+def outline_in(script: str) -> Outline | None:
     opening = re.search(r"(?m)^\s{0,80}(?:export\s+)?(?:const|let|var)\s+meta\b[^={]{0,80}=\s*\{", script)
     if not opening:
         return None
