@@ -1,13 +1,22 @@
-"""A median and an honest p90 from a handful of weighted durations."""
+"""Medians and percentiles, and an honest p90 from a handful of weighted durations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import exp, log, sqrt
+from typing import NamedTuple
 
 MIN_RUNS = 3  # for a p90, and so for an outlier
 Z90 = 1.2816
 _SD_FLOOR = 0.15  # three runs can agree by luck
 _WILD_SDS = 2.5  # a value further from the median counts as if it lay here
 _WILD_SD_FLOOR = 0.25
+
+
+class Spread(NamedTuple):
+    samples: int
+    p50: float
+    p75: float
+    p90: float
+    p99: float
 
 
 def log_of(seconds: float) -> float:
@@ -27,6 +36,15 @@ def quantile(ordered: Sequence[tuple[float, float]], share: float) -> float:
         if left < 1e-9 * weight:
             return value if left < -1e-9 * weight else (value + ordered[index + 1][0]) / 2
     return ordered[-1][0]
+
+
+def spread(values: Iterable[float], least: int = 1) -> Spread | None:
+    """What `quantile` gives with equal weights. None for fewer than `least` values."""
+    ordered = sorted(values)
+    if (size := len(ordered)) < least:
+        return None
+    ranks = [((size * percent - 1) // 100, size * percent // 100) for percent in (50, 75, 90, 99)]
+    return Spread(size, *(round((ordered[low] + ordered[high]) / 2, 3) for low, high in ranks))
 
 
 def effective_count(weights: Sequence[float]) -> float:

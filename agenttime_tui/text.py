@@ -1,5 +1,7 @@
 """Outside text made safe to show, and lengths of time and counts as they read in a sentence."""
 
+from collections.abc import Iterable
+
 _SHOWN_AS = {"\x1b": "␛", "\t": " ", "\n": " ", "\r": " ", "\u200d": ""}
 
 
@@ -44,3 +46,14 @@ def listed(names: list[str], most: int = 3) -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def did_you_mean(typed: str, choices: Iterable[str]) -> str:
+    """A sentence, with a space before it, that offers the nearest choice; empty if none is near."""
+    from difflib import get_close_matches
+
+    spelt = {choice.casefold(): choice for choice in choices}
+    typed = typed[:200].casefold()
+    begun = [name for name in spelt if len(typed) > 2 and name.startswith(typed)]
+    near = begun if len(begun) == 1 else get_close_matches(typed, spelt, n=1, cutoff=0.7)
+    return f" Did you mean {clean(spelt[near[0]])}?" if near else ""

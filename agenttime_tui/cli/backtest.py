@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from agenttime_tui.alerts.false_alarms import ReplayedRun, replay_run
 from agenttime_tui.cli import options as shared
+from agenttime_tui.cli import values
 from agenttime_tui.estimates.backtest_view import estimate_section
 from agenttime_tui.estimates.gather import backtest_estimates
 from agenttime_tui.forecast.backtest import Baseline, scorable
@@ -24,7 +25,7 @@ agenttime backtest --demo --format json
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--project", metavar="NAME", help="score only the project with this folder name")
     last_help = "score only the latest N completed runs (default: 100)"
-    parser.add_argument("--last", type=_count, default=100, metavar="N", help=last_help)
+    parser.add_argument("--last", type=values.count(1), default=100, metavar="N", help=last_help)
     shared.add_format(parser)
     shared.add_library(parser)
 
@@ -63,9 +64,3 @@ def _replays(library: Library, past: list[RunSummary], chosen: list[RunSummary])
         reader = library.stored(summary.id)
         if run := reader.snapshot(library.clock()):
             yield replay_run(run, reader.recording(), forecaster.as_known_at, waits)
-
-
-def _count(text: str) -> int:
-    if not text.strip().isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError("give a number of runs, 1 or more")
-    return int(text)

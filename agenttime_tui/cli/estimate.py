@@ -1,9 +1,9 @@
 import argparse
 import os
 import sys
-from functools import partial
 
 from agenttime_tui.cli import options as shared
+from agenttime_tui.cli import values
 from agenttime_tui.cli.task_estimates import add_steps, estimate_steps, wants_steps
 from agenttime_tui.cli.work_folder import open_project, show_wrapped
 from agenttime_tui.errors import Problem
@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     scope.add_argument("--like", metavar="RUN", help="take the scope of this run")
     for name, (summary, least, most) in _SIGNALS.items():
         scope.add_argument(
-            f"--{name.replace('_', '-')}", type=partial(_count, least, most), metavar="N", help=summary
+            f"--{name.replace('_', '-')}", type=values.count(least, most), metavar="N", help=summary
         )
     parser.add_argument("--workflow", default="", metavar="NAME", help="use only runs of this workflow")
     releases_help = "a table of releases or a checkpoint log (default: work/releases.csv and .jsonl)"
@@ -87,9 +87,3 @@ def _save(briefing: Briefing, replace: bool) -> None:
     print(
         clean(f"Saved {path}" + (f"; the earlier one is now {kept}" if kept else ""), 2000), file=sys.stderr
     )
-
-
-def _count(least: int, most: int, text: str) -> int:
-    if not (text.strip().isdecimal() and len(text) < 20 and least <= int(text) <= most):
-        raise argparse.ArgumentTypeError(f"{clean(text, 40)} is not a whole number from {least} to {most:,}")
-    return int(text)

@@ -6,14 +6,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from agenttime_tui.errors import Problem
 from agenttime_tui.history.store import Store
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs.find import roots
-from agenttime_tui.project.settings import config_path, data_folder, read_settings, seconds_in
+from agenttime_tui.project.settings import config_path, data_folder, read_settings
 from agenttime_tui.text import clean
 
 if TYPE_CHECKING:
@@ -23,10 +22,12 @@ RUN_HELP = "a run's id or its beginning, its folder, or its run.json (default: t
 
 
 def add_library(parser: argparse.ArgumentParser, demo: bool = True) -> None:
+    from agenttime_tui.cli import values  # a bare `status` does without it, and without argparse
+
     logs_help = "read this config folder, not ~/.claude and ~/.codex; may be repeated"
     parser.add_argument("--logs", action="append", default=[], metavar="DIR", help=logs_help)
-    gap_help = "a longer silence is not work (default: 20); also 90s or 1h"
-    parser.add_argument("--gap", type=_length, metavar="MINUTES", help=gap_help)
+    gap_help = "a longer silence is not work (default: 20); also 90s or 1h30"
+    parser.add_argument("--gap", type=values.duration("m", zero=False), metavar="MINUTES", help=gap_help)
     parser.set_defaults(demo=False)
     if demo:
         parser.add_argument("--demo", action="store_true", help="use the demo's simulated history")
@@ -47,43 +48,17 @@ def add_by(parser: argparse.ArgumentParser) -> None:
 
 
 def add_at(parser: argparse.ArgumentParser) -> None:
+    from agenttime_tui.cli import values
+
     at_help = "as the logs and history stood then, such as 2026-10-17T06:30 (UTC unless it has a zone)"
-    parser.add_argument("--at", type=_moment, metavar="TIME", help=at_help)
+    parser.add_argument("--at", type=values.moment, metavar="TIME", help=at_help)
 
 
 def add_speed(parser: argparse.ArgumentParser, default: float | None) -> None:
+    from agenttime_tui.cli import values
+
     speed_help = "seconds of the run to each second (default: all of it in about a minute)"
-    parser.add_argument("--speed", type=_speed, default=default, metavar="N", help=speed_help)
-
-
-def _refusal(message: str) -> Exception:
-    from argparse import ArgumentTypeError  # a bare `status` does without argparse
-
-    return ArgumentTypeError(message)
-
-
-def _speed(text: str) -> float:
-    number = text.strip("x×")
-    if not number.replace(".", "", 1).isdecimal() or float(number) <= 0:
-        raise _refusal(f"{clean(text)} is not a speed, such as 60")
-    return float(number)
-
-
-def _length(text: str) -> float:
-    try:
-        return seconds_in(text)
-    except ValueError:
-        raise _refusal(f"{clean(text)} is not a length of time, such as 20 or 90s") from None
-
-
-def _moment(text: str) -> float:
-    try:
-        if text.replace(".", "", 1).isdigit() and len(text.partition(".")[0]) == 10:
-            return float(text)
-        moment = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except ValueError:
-        raise _refusal(f"{clean(text)} is not a time, such as 2026-10-17T06:30Z") from None
+    parser.add_argument("--speed", type=values.speed, default=default, metavar="N", help=speed_help)
 
 
 @contextmanager

@@ -2,6 +2,7 @@ import argparse
 import sys
 
 from agenttime_tui.cli import options as shared
+from agenttime_tui.cli import values
 from agenttime_tui.library.library import Library
 from agenttime_tui.timing.model import OVER, project_name
 from agenttime_tui.timing.run_summary import RunSummary
@@ -17,16 +18,10 @@ agenttime runs --csv > runs.csv
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--project", metavar="NAME", help="only runs of the project with this folder name")
-    parser.add_argument("--last", type=_count, metavar="N", help="only the latest N")
+    parser.add_argument("--last", type=values.count(1), metavar="N", help="only the latest N")
     parser.add_argument("--scope", action="store_true", help="add spec lines, builders, waves and the like")
     shared.add_format(parser)
     shared.add_library(parser)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError("must be 1 or more")
-    return int(text)
 
 
 def run(options: argparse.Namespace) -> None:

@@ -3,7 +3,7 @@ import sys
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli.session_options import add_record, read_sessions
-from agenttime_tui.project.typed import fault
+from agenttime_tui.project.files import fault
 from agenttime_tui.sessions.answer_text import read_answer
 from agenttime_tui.sessions.claims import record
 from agenttime_tui.sessions.rubric import Passage, rows_of, stated_time

@@ -2,6 +2,7 @@ import argparse
 import sys
 
 from agenttime_tui.cli import options as shared
+from agenttime_tui.cli import values
 from agenttime_tui.cli.session_options import read_sessions
 from agenttime_tui.sessions.measures import measures_of
 from agenttime_tui.sessions.sessions import session_id
@@ -24,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     by_help = "group tasks by this; may be repeated (default: by project, and by type)"
     parser.add_argument("--by", choices=GROUPINGS, action="append", default=[], help=by_help)
     last_help = f"list the latest N sessions (default: {_LISTED} in a table, else all)"
-    parser.add_argument("--last", type=int, metavar="N", help=last_help)
+    parser.add_argument("--last", type=values.count(), metavar="N", help=last_help)
     parser.add_argument("--tokens", action="store_true", help="only token totals, with those of workflows")
     telemetry_help = "the file or folder of OTLP JSON that a Collector writes"
     parser.add_argument("--telemetry", default="", metavar="PATH", help=telemetry_help)
@@ -51,6 +52,6 @@ def run(options: argparse.Namespace) -> None:
             print(f"No sessions found in {where}. Try: agenttime sessions --demo", file=sys.stderr)
         if chosen or options.format == "json":
             for_people = options.format in ("table", "markdown")
-            listed = max(0, options.last) if options.last is not None else _LISTED if for_people else None
+            listed = options.last if options.last is not None else _LISTED if for_people else None
             show(history_result(chosen, options.by, listed, for_people, library.simulated), options.format)
     return None

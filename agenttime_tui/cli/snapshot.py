@@ -4,6 +4,7 @@ import sys
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.cli import options as shared
+from agenttime_tui.cli import values
 from agenttime_tui.library.resolve import resolve
 from agenttime_tui.monitor.stills import still
 from agenttime_tui.views.anonymous import anonymous
@@ -28,7 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=_output, metavar="FILE", help=output_help)
     parser.add_argument("--anonymous", action="store_true", help="replace project, run and label names")
     parser.add_argument("--theme", choices=("dark", "light"), default="dark", help="default: dark")
-    parser.add_argument("--width", type=_width, default=100, metavar="COLUMNS", help="default: 100")
+    parser.add_argument(
+        "--width", type=values.count(40, 400), default=100, metavar="COLUMNS", help="default: 100"
+    )
     parser.add_argument("--utc", action="store_true", help="show UTC, not local time")
     shared.add_by(parser)
     shared.add_at(parser)
@@ -39,12 +42,6 @@ def _output(path: str) -> str:
     if path != "-" and not path.lower().endswith(_KINDS):
         raise argparse.ArgumentTypeError(f"the file's name must end in one of {', '.join(_KINDS)}")
     return path
-
-
-def _width(text: str) -> int:
-    if not text.isdigit() or not 40 <= int(text) <= 400:
-        raise argparse.ArgumentTypeError("must be from 40 to 400")
-    return int(text)
 
 
 def run(options: argparse.Namespace) -> None:

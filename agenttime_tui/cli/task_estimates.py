@@ -4,11 +4,11 @@ import argparse
 import os
 import sys
 
+from agenttime_tui.cli import values
 from agenttime_tui.cli.session_options import add_basis, add_record, read_sessions
 from agenttime_tui.errors import Problem
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.resolve import resolve
-from agenttime_tui.project.typed import duration_s, number
 from agenttime_tui.sessions import claims
 from agenttime_tui.sessions.steps import Plan, by_steps
 from agenttime_tui.text import clean
@@ -39,8 +39,8 @@ _HOURS = {
 def add_steps(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("one task, by its steps (what is left out comes from history)")
     for names, kind, unit in (
-        (_COUNTS, _count, "N"),
-        (_SECONDS, _seconds, "SECONDS"),
+        (_COUNTS, values.count(), "N"),
+        (_SECONDS, values.duration("s"), "SECONDS"),
         (_HOURS, _hours, "HOURS"),
     ):
         for name, summary in names.items():
@@ -112,28 +112,10 @@ def audit_tasks(library: Library, name: str) -> Result:
     return claims_result(found)
 
 
-def _count(text: str) -> int:
-    if not (text.strip().isdecimal() and len(text) < 7):
-        raise argparse.ArgumentTypeError(f"{clean(text, 40)} is not a whole number under a million")
-    return int(text)
-
-
-def _length(text: str, unit_s: float) -> float:
-    bare = number(text.strip())
-    seconds = duration_s(text) if bare is None else bare * unit_s
-    if seconds is None:
-        raise argparse.ArgumentTypeError(f"{clean(text, 40)} is not a length of time, such as 14s, 3m or 2h")
-    return seconds
-
-
-def _seconds(text: str) -> float:
-    return _length(text, 1)
-
-
 def _hours(text: str) -> float:
-    return _length(text, 3600) / 3600
+    return values.duration("h")(text) / 3600
 
 
 def _fixed(text: str) -> tuple[str, float]:
     name, _, length = text.rpartition("=")
-    return clean(name, 40) or "long call", _length(length, 60)
+    return clean(name, 40) or "long call", values.duration("m")(length)

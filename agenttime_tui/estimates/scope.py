@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agenttime_tui.forecast.backtest import scorable
 from agenttime_tui.timing.intervals import length, union
 from agenttime_tui.timing.run_summary import Round, RunSummary
 from agenttime_tui.timing.stage_titles import base_title, family, is_wait_stage, role
@@ -122,7 +121,7 @@ def scoped_run(
 
 def usable(runs: Iterable[ScopedRun]) -> list[ScopedRun]:
     """Those whose total is known: they reached their end, and their transcripts were seen. Oldest first."""
-    known = (run for run in runs if scorable(run.summary) and run.working_s > 0)
+    known = (run for run in runs if run.summary.whole and not run.summary.recorded and run.working_s > 0)
     return sorted(known, key=lambda run: (run.summary.end, run.summary.id))
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from agenttime_tui.errors import Problem
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs import find, places
+from agenttime_tui.project.folders import is_inside
 from agenttime_tui.text import clean
 from agenttime_tui.timing.model import OVER, Run, RunKind
 from agenttime_tui.timing.run_summary import RunSummary
@@ -89,8 +90,7 @@ def preferred(runs: Iterable[RunSummary | Run], at: float | None = None, folder:
         live = run.state not in OVER if at is None else run.end > at
         if not live:
             return False, False, run.end
-        here = bool(run.project) and (folder + os.sep).startswith(run.project.rstrip(os.sep) + os.sep)
-        return True, here, run.start
+        return True, is_inside(folder, run.project), run.start
 
     best = max(runs, key=rank, default=None)
     return best.id if best else ""

@@ -6,7 +6,9 @@ import re
 from typing import NamedTuple
 
 from agenttime_tui.errors import Problem
-from agenttime_tui.project.typed import DURATION, NUMBER, UNIT, duration_s, fault, plain, read_lines
+from agenttime_tui.project.amounts import DURATION, NUMBER, UNIT, duration_s
+from agenttime_tui.project.files import fault, read_lines
+from agenttime_tui.project.spelling import plain
 from agenttime_tui.project.work import RunFile
 
 ESTIMATE_FILE = "estimate.md"

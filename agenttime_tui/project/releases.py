@@ -8,21 +8,10 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from agenttime_tui.project.typed import (
-    UNIT,
-    UNIT_S,
-    clock_s,
-    duration_s,
-    fault,
-    field,
-    json_cause,
-    moments,
-    number,
-    plain,
-    read_lines,
-    unreadable_time,
-    words,
-)
+from agenttime_tui.project.amounts import UNIT, UNIT_S, duration_s, number
+from agenttime_tui.project.files import fault, json_cause, read_lines
+from agenttime_tui.project.moments import clock_s, moments, unreadable_time
+from agenttime_tui.project.spelling import field, plain, words
 from agenttime_tui.text import clean
 
 RELEASE_FILES = ("releases.csv", "releases.jsonl")

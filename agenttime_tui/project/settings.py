@@ -10,7 +10,6 @@ from agenttime_tui.timing.model import DEFAULT_GAP_S, Rules
 from agenttime_tui.timing.stage_titles import stage_key
 
 _MAX_BYTES = 1 << 20
-_UNITS = {"s": 1, "sec": 1, "second": 1, "": 60, "m": 60, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
 
 
 class Settings(NamedTuple):
@@ -45,17 +44,6 @@ def _folder(variable: str, default: str) -> str:
     elif sys.platform == "win32":
         base = os.environ.get("LOCALAPPDATA") or "~/AppData/Local"
     return os.path.join(os.path.expanduser(base), "agenttime")
-
-
-def seconds_in(text: str) -> float:
-    """A length of time such as `20` (minutes), `90s` or `1.5h`."""
-    text = text.strip().lower()
-    number = text.rstrip("abcdefghijklmnopqrstuvwxyz")
-    unit = text[len(number) :]
-    seconds = float(number) * _UNITS.get(unit, _UNITS.get(unit.removesuffix("s"), 0))
-    if not 0 < seconds < 1e9:
-        raise ValueError(text)
-    return seconds
 
 
 def read_settings(path: str) -> Settings:
@@ -100,10 +88,7 @@ def _checked(default: object, value: object) -> object:
             raise ValueError("must be true or false")
         return str(value).lower() == "true"
     if isinstance(default, float):
-        try:
-            return seconds_in(str(value))
-        except ValueError:
-            raise ValueError('must be a number of minutes, or a time such as "90s"') from None
+        return _minutes_s(value)
     if isinstance(default, tuple):
         items = value.split(",") if isinstance(value, str) else value
         if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
@@ -112,3 +97,12 @@ def _checked(default: object, value: object) -> object:
     if not isinstance(value, str):
         raise ValueError("must be text in quotes")
     return value
+
+
+def _minutes_s(value: object) -> float:
+    from agenttime_tui.project.amounts import duration_s  # `status` needs it only where a gap is set
+
+    seconds = duration_s(str(value), bare_unit_s=60)
+    if not seconds or seconds >= 1e9:
+        raise ValueError('must be a number of minutes, or a time such as "90s" or "1h30"')
+    return seconds

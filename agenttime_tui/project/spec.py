@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from agenttime_tui.project.typed import plain, read_lines
+from agenttime_tui.project.files import read_lines
+from agenttime_tui.project.spelling import plain
 
 _COUNT_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _COUNT = rf"\d{{1,3}}|{'|'.join(_COUNT_WORDS)}"

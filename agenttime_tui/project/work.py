@@ -11,7 +11,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agenttime_tui.errors import Problem
-from agenttime_tui.project.typed import fault, field, json_cause, moments, read_bytes, unreadable_time, words
+from agenttime_tui.project.files import fault, json_cause, read_bytes
+from agenttime_tui.project.moments import moments, unreadable_time
+from agenttime_tui.project.spelling import field, words
 from agenttime_tui.text import clean
 
 RUN_FILE = "run.json"

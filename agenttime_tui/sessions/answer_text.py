@@ -5,17 +5,9 @@ import re
 import sys
 from collections.abc import Iterator
 
-from agenttime_tui.project.typed import (
-    DURATION,
-    NUMBER,
-    UNIT,
-    duration_s,
-    fault,
-    json_cause,
-    plain,
-    read_lines,
-    words,
-)
+from agenttime_tui.project.amounts import DURATION, NUMBER, UNIT, duration_s
+from agenttime_tui.project.files import fault, json_cause, read_lines
+from agenttime_tui.project.spelling import plain, words
 
 MAX_SIGNS = 100_000
 _LONGEST_PASSAGE = 600

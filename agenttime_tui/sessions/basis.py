@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agenttime_tui.sessions.habits import MIN_TASKS, Habits, habits_of
 from agenttime_tui.sessions.model import TASK_TYPES, Quota, Session, Task, tasks_of
+from agenttime_tui.sessions.task_figures import MIN_TASKS, TaskFigures, figures_of
 from agenttime_tui.stats import median
 
 RECENT_TASKS = 200
@@ -37,14 +37,14 @@ class Basis(NamedTuple):
     session: Session | None  # the present one
     rests_on: str
     type: str  # empty for every type
-    overall: Habits
-    by_type: dict[str, Habits]
+    overall: TaskFigures
+    by_type: dict[str, TaskFigures]
     quota: Quota | None
     bias: Bias | None
     simulated: bool
 
     @property
-    def typical(self) -> Habits:
+    def typical(self) -> TaskFigures:
         """Of the type asked for, if enough tasks had it."""
         own = self.by_type.get(self.type)
         return own if own and own.steps else self.overall
@@ -85,8 +85,8 @@ def basis_of(
         session=current,
         rests_on=rests_on,
         type=task_type,
-        overall=habits_of(tasks, MIN_TASKS),
-        by_type={name: habits_of(some, MIN_TASKS) for name, some in typed.items() if some},
+        overall=figures_of(tasks, MIN_TASKS),
+        by_type={name: figures_of(some, MIN_TASKS) for name, some in typed.items() if some},
         quota=max(quotas, key=lambda quota: quota.at, default=None),
         bias=bias_of([claim for claim in claims if claim.task.session in ids]),
         simulated=simulated,

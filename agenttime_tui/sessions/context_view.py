@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from agenttime_tui.sessions.basis import Basis, Bias
-from agenttime_tui.sessions.habits import MIN_BUDGET, Habits, Spread, token_budget
 from agenttime_tui.sessions.model import Task
-from agenttime_tui.sessions.sessions_view import SIMULATED, figure, habits_object
+from agenttime_tui.sessions.sessions_view import SIMULATED, figure, figures_object
 from agenttime_tui.sessions.steps import PUBLISHED
+from agenttime_tui.sessions.task_figures import MIN_BUDGET, TaskFigures, token_budget
+from agenttime_tui.stats import Spread
 from agenttime_tui.text import counted, rough
 from agenttime_tui.timing.model import project_name
 from agenttime_tui.views.formats import iso, written
@@ -71,11 +72,11 @@ def _wait(usual: Spread | None, name: str) -> str:
     return f"p50 {length(usual.p50)} over {counted(usual.samples, 'wait')}" if usual else _published(name)
 
 
-def _steps(habits: Habits) -> str:
-    if not habits.steps:
+def _steps(figures: TaskFigures) -> str:
+    if not figures.steps:
         return "unknown"
-    retries = _shares(habits.retries, high="p75")
-    return f"{_shares(habits.steps)}; retries {retries} ({counted(habits.steps.samples, 'task')})"
+    retries = _shares(figures.retries, high="p75")
+    return f"{_shares(figures.steps)}; retries {retries} ({counted(figures.steps.samples, 'task')})"
 
 
 def _task_in_hand(basis: Basis) -> Task | None:
@@ -88,7 +89,7 @@ def _inputs(basis: Basis) -> list[tuple[str, str]]:
     setup = (session.harness, session.model, session.effort) if session else ("", "", "")
     began = task and f"{written(task.start, _UTC)}, {rough(basis.now - task.start)} ago"
     cost = _shares(overall.step_s, length) if overall.step_s else _published("step_s", "step_p90_s")
-    typed = {name: habits for name, habits in basis.by_type.items() if habits.steps}
+    typed = {name: figures for name, figures in basis.by_type.items() if figures.steps}
     if basis.type:
         typed = {basis.type: basis.by_type.get(basis.type) or overall._replace(steps=None)}
     fixed = [
@@ -106,7 +107,7 @@ def _inputs(basis: Basis) -> list[tuple[str, str]]:
             f"{counted(overall.tasks, 'task')} ({basis.rests_on}); {overall.compacted} compacted left out",
         ),
         ("Cost a step", cost),
-        *((f"Steps, {name} tasks", _steps(habits)) for name, habits in (typed | {"all": overall}).items()),
+        *((f"Steps, {name} tasks", _steps(figures)) for name, figures in (typed | {"all": overall}).items()),
         ("One retry loop", f"p50 {figure(loop.p50)} calls" if loop else "unknown"),
         (
             "Fixed costs (calls over a minute)",
@@ -137,8 +138,8 @@ def context_result(basis: Basis) -> Result:
         "project": basis.project,
         **{name: getattr(session, name, "") or None for name in ("harness", "model", "effort")},
         "rests_on": basis.rests_on,
-        "overall": habits_object(basis.overall),
-        "by_type": {name: habits_object(habits) for name, habits in basis.by_type.items()},
+        "overall": figures_object(basis.overall),
+        "by_type": {name: figures_object(figures) for name, figures in basis.by_type.items()},
         "token_budget": token_budget(basis.typical),
         "rate_limit": {
             "state": _limit_state(basis),

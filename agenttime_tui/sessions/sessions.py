@@ -8,6 +8,7 @@ from typing import Any
 from agenttime_tui.errors import Problem
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs import find
+from agenttime_tui.project.folders import project_folder
 from agenttime_tui.sessions.measures import catch_up_measures, measures_of
 from agenttime_tui.sessions.model import Session, Spent, unpack_session
 from agenttime_tui.text import clean
@@ -99,10 +100,7 @@ class Sessions:
                     return folder
             if not os.path.isdir(path):
                 raise Problem(f"No session is of a project {clean(name)}. To list them: agenttime sessions")
-        path = path.partition("/.claude/worktrees/")[0]
-        # A session begun in the home folder does not make all below it one project.
-        above = [f for f in folders if path.startswith(f + os.sep) and f != os.path.expanduser("~")]
-        return path if path in folders else max(above, key=len, default=path)
+        return project_folder(path, folders) or path
 
     def current(self, project: str) -> Session | None:
         """The session whose agent runs this command, as its client says; else the project's latest."""

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from agenttime_tui.sessions.habits import Habits, Spread, habits_of
 from agenttime_tui.sessions.model import Measures, Session, Spent, Task, tasks_of, total_of
+from agenttime_tui.sessions.task_figures import TaskFigures, figures_of
+from agenttime_tui.stats import Spread
 from agenttime_tui.text import counted, rough, span
 from agenttime_tui.timing.model import Tokens, project_name
 from agenttime_tui.views.formats import compact, iso, written
@@ -33,10 +34,10 @@ def spread_object(usual: Spread | None) -> Json | None:
     return usual._asdict() if usual else None
 
 
-def habits_object(habits: Habits) -> Json:
-    fields = {k: spread_object(v) if isinstance(v, Spread) else v for k, v in habits._asdict().items()}
+def figures_object(figures: TaskFigures) -> Json:
+    fields = {k: spread_object(v) if isinstance(v, Spread) else v for k, v in figures._asdict().items()}
     fixed = [
-        {"tool": cost.tool, "tasks": cost.tasks, "seconds": cost.seconds._asdict()} for cost in habits.fixed
+        {"tool": cost.tool, "tasks": cost.tasks, "seconds": cost.seconds._asdict()} for cost in figures.fixed
     ]
     return fields | {"fixed": fixed}
 
@@ -172,7 +173,7 @@ def session_result(session: Session, main: Spent, measures: Measures, simulated:
     return Result([Table(title, header, rows, notes)], document, records)
 
 
-def _groups(sessions: Sequence[Session], tasks: list[Task], by: Sequence[str]) -> dict[Any, Habits]:
+def _groups(sessions: Sequence[Session], tasks: list[Task], by: Sequence[str]) -> dict[Any, TaskFigures]:
     """The largest first."""
     owners, groups = {session.id: session for session in sessions}, dict[tuple[str, ...], list[Task]]()
     columns = [
@@ -181,14 +182,14 @@ def _groups(sessions: Sequence[Session], tasks: list[Task], by: Sequence[str]) -
     ]
     for key, task in zip(zip(*columns, strict=True), tasks, strict=True):
         groups.setdefault(key, []).append(task)
-    return {key: habits_of(groups[key]) for key in sorted(groups, key=lambda key: (-len(groups[key]), key))}
+    return {key: figures_of(groups[key]) for key in sorted(groups, key=lambda key: (-len(groups[key]), key))}
 
 
 def pair(usual: Spread | None, shown: Callable[[float], str] = figure, high: str = "p90") -> str:
     return f"{shown(usual.p50)} / {shown(getattr(usual, high))}" if usual else "–"
 
 
-def _group_table(by: Sequence[str], groups: dict[Any, Habits]) -> Table:
+def _group_table(by: Sequence[str], groups: dict[Any, TaskFigures]) -> Table:
     header = (
         *map(str.title, by),
         "Tasks",
@@ -202,23 +203,23 @@ def _group_table(by: Sequence[str], groups: dict[Any, Habits]) -> Table:
     rows = [
         (
             *((project_name(v) if name == "project" else v) or "–" for name, v in zip(by, key, strict=True)),
-            str(habits.tasks),
-            pair(habits.steps),
-            pair(habits.step_s, step_cost),
-            pair(habits.retries, high="p75"),
-            pair(habits.machine_s, rough),
-            pair(habits.turn_gap_s, rough),
-            f"{habits.compacted}, p50 {rough(habits.compacted_s.p50)}" if habits.compacted_s else "–",
+            str(figures.tasks),
+            pair(figures.steps),
+            pair(figures.step_s, step_cost),
+            pair(figures.retries, high="p75"),
+            pair(figures.machine_s, rough),
+            pair(figures.turn_gap_s, rough),
+            f"{figures.compacted}, p50 {rough(figures.compacted_s.p50)}" if figures.compacted_s else "–",
         )
-        for key, habits in groups.items()
+        for key, figures in groups.items()
     ]
     return Table(f"Tasks by {' and '.join(by)}: p50 / p90, and for retries p50 / p75", header, rows)
 
 
-def _group_record(by: Sequence[str], key: tuple[str, ...], habits: Habits) -> Json:
-    record: Json = dict(zip(by, key, strict=True)) | {"tasks": habits.tasks, "compacted": habits.compacted}
+def _group_record(by: Sequence[str], key: tuple[str, ...], figures: TaskFigures) -> Json:
+    record: Json = dict(zip(by, key, strict=True)) | {"tasks": figures.tasks, "compacted": figures.compacted}
     for name in ("steps", "step_s", "retries", "machine_s", "fixed_s", "turn_gap_s", "tokens"):
-        record |= {f"{name}_{p}": getattr(getattr(habits, name), p, None) for p in Spread._fields[1:]}
+        record |= {f"{name}_{p}": getattr(getattr(figures, name), p, None) for p in Spread._fields[1:]}
     return record
 
 
@@ -261,7 +262,7 @@ def history_result(
     tasks, by = tasks_of(sessions), list(dict.fromkeys(by))
     groupings = [by] if by else [[name] for name in (("project", "type") if for_people else GROUPINGS)]
     grouped = [(names, _groups(sessions, tasks, names)) for names in groupings]
-    overall = habits_of(tasks)
+    overall = figures_of(tasks)
     if for_people:
         tables = [_session_table(sessions, listed, simulated)]
         tables += [_group_table(names, groups) for names, groups in grouped if groups]
@@ -272,10 +273,10 @@ def history_result(
     document = {
         "simulated": simulated,
         "totals": {"sessions": len(sessions), "tasks": len(tasks), **_spent_fields(total_of(sessions))},
-        "overall": habits_object(overall),
+        "overall": figures_object(overall),
         "by": {
             ",".join(names): [
-                dict(zip(names, key, strict=True)) | habits_object(h) for key, h in groups.items()
+                dict(zip(names, key, strict=True)) | figures_object(h) for key, h in groups.items()
             ]
             for names, groups in grouped
         },

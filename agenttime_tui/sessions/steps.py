@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agenttime_tui.sessions.basis import Basis
-from agenttime_tui.sessions.habits import Spread
+from agenttime_tui.stats import Spread
 from agenttime_tui.text import listed
 
 GIVEN, MEASURED, ASSUMED, UNKNOWN = "given", "measured", "assumed", "unknown"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from agenttime_tui.sessions.basis import Basis, Bias, Claim, bias_of
 from agenttime_tui.sessions.context_view import bias_words, length, limit_words
-from agenttime_tui.sessions.habits import token_budget
 from agenttime_tui.sessions.rubric import PLAN_FROM, Row
 from agenttime_tui.sessions.sessions_view import SIMULATED, Json, short_ids
 from agenttime_tui.sessions.steps import GIVEN, RELIABLE_HORIZON_H, UNKNOWN, Input, Line, Plan, StepEstimate
+from agenttime_tui.sessions.task_figures import token_budget
 from agenttime_tui.text import clean, counted, listed, span
 from agenttime_tui.views.formats import iso
 from agenttime_tui.views.tables import Result, Table

@@ -1,20 +1,13 @@
 """What is usual in a set of tasks: the inputs of an estimate by steps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from agenttime_tui.sessions.model import Task
+from agenttime_tui.stats import Spread, spread
 
 MIN_TASKS = 3  # fewer give no figure to estimate from
 MIN_BUDGET = 20_000
-
-
-class Spread(NamedTuple):
-    samples: int
-    p50: float
-    p75: float
-    p90: float
-    p99: float
 
 
 class FixedCost(NamedTuple):
@@ -23,7 +16,7 @@ class FixedCost(NamedTuple):
     seconds: Spread
 
 
-class Habits(NamedTuple):
+class TaskFigures(NamedTuple):
     """Tasks with a compaction count only in the human waits. Steps and retries are of tasks with any step."""
 
     tasks: int
@@ -44,16 +37,7 @@ class Habits(NamedTuple):
     compacted_s: Spread | None
 
 
-def spread(values: Iterable[float], least: int = 1) -> Spread | None:
-    """A percentile that falls between two values is their mean, as a median is."""
-    ordered = sorted(values)
-    if (size := len(ordered)) < least:
-        return None
-    ranks = [((size * percent - 1) // 100, size * percent // 100) for percent in (50, 75, 90, 99)]
-    return Spread(size, *(round((ordered[low] + ordered[high]) / 2, 3) for low, high in ranks))
-
-
-def habits_of(tasks: Sequence[Task], least: int = 1) -> Habits:
+def figures_of(tasks: Sequence[Task], least: int = 1) -> TaskFigures:
     """A figure that rests on fewer than `least` values is None."""
     ended = [task for task in tasks if not task.open]
     compacted = [task for task in ended if task.compactions]
@@ -69,7 +53,7 @@ def habits_of(tasks: Sequence[Task], least: int = 1) -> Habits:
         if (usual := spread([seconds for _, seconds in calls]))
     ]
     delays = [delay for task in stepped for delay in task.throttles]
-    return Habits(
+    return TaskFigures(
         tasks=len(plain),
         steps=spread([task.steps for task in stepped], least),
         step_s=spread([max(0.0, task.step_s) for task in stepped], least),
@@ -89,5 +73,5 @@ def habits_of(tasks: Sequence[Task], least: int = 1) -> Habits:
     )
 
 
-def token_budget(habits: Habits) -> int:
-    return max(MIN_BUDGET, round(habits.tokens.p99) if habits.tokens else 0)
+def token_budget(figures: TaskFigures) -> int:
+    return max(MIN_BUDGET, round(figures.tokens.p99) if figures.tokens else 0)
