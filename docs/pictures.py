@@ -7,7 +7,7 @@ from agenttime_tui.demo.library import demo_library
 from agenttime_tui.monitor.feed import Selection
 from agenttime_tui.monitor.watch import Watch
 from agenttime_tui.tui.app import WatchApp
-from agenttime_tui.tui.screenshot import picture
+from agenttime_tui.tui.picture import picture
 
 PICTURES = {"watch": [], "stage": ["t", "up", "up", "enter"]}
 
@@ -19,7 +19,7 @@ async def draw(name, keys):
         async with app.run_test(size=(104, 34)) as pilot:
             await pilot.press(*keys)
             await pilot.pause(0.5)
-            Path(__file__).with_name(f"{name}.png").write_bytes(picture(app.screen))
+            Path(__file__).with_name(f"{name}.png").write_bytes(picture(app.screen, "png"))
 
 
 if __name__ == "__main__":

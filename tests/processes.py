@@ -78,6 +78,10 @@ class _Screen:
             assert time.monotonic() < deadline, self.output[-2000:]
             self.read()
 
+    def forget(self):
+        self.read()
+        self._bytes = b""
+
     def type(self, keys):
         os.write(self._terminal, keys.encode())
 
@@ -88,7 +92,8 @@ class _Screen:
 
 
 @contextmanager
-def in_terminal(*arguments, env=None, command=None):
+def in_terminal(*arguments, env=None, command=None, signals=True):
+    """Without `signals` it is not the controlling terminal, and closing it sends no SIGHUP."""
     import fcntl
     import pty
     import subprocess
@@ -104,7 +109,7 @@ def in_terminal(*arguments, env=None, command=None):
         stderr=theirs,
         env=plain | {"TERM": "xterm-256color"} | (env or {}),
         start_new_session=True,
-        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        preexec_fn=(lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) if signals else None,
     )
     os.close(theirs)
     screen = _Screen(process, ours)

@@ -1,10 +1,12 @@
 """Drives the screen by its keys, and reads it as text."""
 
 import asyncio
+import re
 import time
 from contextlib import asynccontextmanager, closing
 
 from runs import open_library
+from textual import events
 
 from agenttime_tui.monitor.feed import Selection
 from agenttime_tui.monitor.watch import Watch
@@ -19,8 +21,7 @@ class Terminal:
 
     @property
     def lines(self):
-        canvas = self.app.screen.query_one("Canvas")
-        return [canvas.render_line(y).text for y in range(self.app.size.height)]
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
 
     @property
     def text(self):
@@ -33,7 +34,22 @@ class Terminal:
 
     @property
     def cursor(self):
-        return next((" ".join(line[1:].split()) for line in self.lines if line.startswith("›")), "")
+        marked = re.search("│›([^│]*)", self.text)
+        return " ".join(marked[1].split()) if marked else ""
+
+    def place_of(self, phrase):
+        return next((line.index(phrase), y) for y, line in enumerate(self.lines) if phrase in line)
+
+    async def click(self, phrase):
+        await self.pilot.pause()  # until the layout has settled
+        await self.pilot.click(offset=self.place_of(phrase))
+
+    async def wheel(self, place, notches):
+        """Downwards, or upwards if `notches` is negative."""
+        kind = events.MouseScrollDown if notches > 0 else events.MouseScrollUp
+        for _ in range(abs(notches)):
+            self.app.post_message(kind(None, *place, 0, 0, 0, False, False, False))
+        await self.pilot.pause()
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
@@ -46,7 +62,10 @@ class Terminal:
             await asyncio.sleep(0.01)
 
     async def shows(self, *phrases):
-        await self.until(lambda: self.app.screen.query("Canvas") and all(p in self.words for p in phrases))
+        await self.until(lambda: all(phrase in self.words for phrase in phrases))
+
+    async def lacks(self, phrase):
+        await self.until(lambda: phrase not in self.words)
 
 
 @asynccontextmanager

@@ -1,5 +1,6 @@
 """Runs the screen for `watch`, `demo` and `replay`."""
 
+import os
 import signal
 import sys
 
@@ -7,6 +8,8 @@ from agenttime_tui.cli import crash_report
 from agenttime_tui.errors import Problem
 from agenttime_tui.monitor.feed import Feed
 from agenttime_tui.monitor.notices import SILENT, Telling
+
+_ESCAPE_WAIT_MS = "15"  # for the rest of a sequence, before Esc counts as a key
 
 
 def require_terminal() -> None:
@@ -22,6 +25,7 @@ def end_on_signals() -> None:
 
 
 def show(feed: Feed, telling: Telling = SILENT) -> int:
+    os.environ.setdefault("ESCDELAY", _ESCAPE_WAIT_MS)  # Textual reads it as it is imported
     from agenttime_tui.tui.app import WatchApp
 
     end_on_signals()

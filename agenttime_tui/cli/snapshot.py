@@ -1,6 +1,7 @@
 import argparse
 import os
 import sys
+from typing import cast
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.cli import options as shared
@@ -8,10 +9,6 @@ from agenttime_tui.cli import values
 from agenttime_tui.library.resolve import resolve
 from agenttime_tui.monitor.stills import still
 from agenttime_tui.views.anonymous import anonymous
-from agenttime_tui.views.lines import fitted, plain, trimmed
-from agenttime_tui.views.page import Viewing
-from agenttime_tui.views.palette import DARK, LIGHT
-from agenttime_tui.views.run_page import run_page
 from agenttime_tui.views.update import status_update
 
 EXAMPLES = """
@@ -58,14 +55,9 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _content(snapshot: Snapshot, options: argparse.Namespace) -> bytes:
-    kind = os.path.splitext(options.output or "")[1].lower()
-    if kind == ".md":
+    form = os.path.splitext(options.output or "")[1].lower().removeprefix(".") or "txt"
+    if form == "md":
         return status_update(snapshot, options.utc).encode()
-    lines = trimmed(run_page(snapshot, {}, {}, Viewing(options.width, utc=options.utc)).lines)
-    if kind in (".png", ".svg"):
-        from agenttime_tui.views.pictures import png, svg
+    from agenttime_tui.tui.picture import Format, picture_of_run
 
-        return (png if kind == ".png" else svg)(
-            lines, options.width, LIGHT if options.theme == "light" else DARK
-        )
-    return "".join(f"{plain(fitted(line, options.width)).rstrip()}\n" for line in lines).encode()
+    return picture_of_run(snapshot, cast(Format, form), options.width, options.theme == "light", options.utc)

@@ -8,9 +8,13 @@ from contextlib import suppress
 
 
 def copy_by_system(text: str) -> None:
-    programs = [["pbcopy"]] * (sys.platform == "darwin")
-    programs += [["wl-copy"]] * ("WAYLAND_DISPLAY" in os.environ)
-    programs += [["xclip", "-selection", "clipboard"], ["xsel", "-ib"]] * ("DISPLAY" in os.environ)
+    programs = []
+    if sys.platform == "darwin":
+        programs.append(["pbcopy"])
+    if "WAYLAND_DISPLAY" in os.environ:
+        programs.append(["wl-copy"])
+    if "DISPLAY" in os.environ:
+        programs += [["xclip", "-selection", "clipboard"], ["xsel", "-ib"]]
     if words := next((words for words in programs if shutil.which(words[0])), None):
         with suppress(OSError, subprocess.SubprocessError):
             quiet = subprocess.DEVNULL

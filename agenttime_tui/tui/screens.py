@@ -1,142 +1,164 @@
-"""The screens of one run: the run, a stage, an agent, the log, a comparison, and help."""
+"""The screens of one run: the run, a stage, an agent, the log and a comparison."""
 
-from collections.abc import Sequence
-from typing import ClassVar
-
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.monitor.feed import Frame
 from agenttime_tui.timing.calls import Detail
-from agenttime_tui.tui.page_screen import ZOOM_KEYS, PageScreen
-from agenttime_tui.views.agent_page import agent_page
-from agenttime_tui.views.compare_page import compare_page
-from agenttime_tui.views.help_page import Keys, help_page
-from agenttime_tui.views.page import Page, Viewing, title_bar
-from agenttime_tui.views.panels import log_page
-from agenttime_tui.views.run_page import empty_page, run_page
-from agenttime_tui.views.stage_page import PAST, stage_page
+from agenttime_tui.tui.panel_screen import ZOOM_KEYS, PanelScreen, screen_keys
+from agenttime_tui.tui.panels import agent, compare, run, stage
+from agenttime_tui.tui.panels.panel import Panel
+from agenttime_tui.views.agent import agent_heading
+from agenttime_tui.views.answers import answers, no_runs
+from agenttime_tui.views.compare import compare_heading
+from agenttime_tui.views.content import Viewing
+from agenttime_tui.views.lines import Line
+from agenttime_tui.views.stage import stage_heading
+from agenttime_tui.views.title_bar import not_started, title_bar
 
 
-def _not_yet(snapshot: Snapshot | None, viewing: Viewing, what: str) -> Page:
-    """A replay can go back to before the thing on the screen began."""
-    title = [title_bar(snapshot, viewing), []] if snapshot else []
-    return Page([*title, [(f" This {what} has not started.", "dim")]])
-
-
-class RunScreen(PageScreen):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("v", "compare", "compare with a past run", show=False),
-        Binding("a", "log", "alerts and the whole log", show=False),
+class RunScreen(PanelScreen[Snapshot]):
+    PANELS = (
+        run.StagesPanel,
+        run.TimelinePanel,
+        run.RunLanesPanel,
+        run.InFlightPanel,
+        run.LogPanel,
+        run.SimilarRunsPanel,
+    )
+    BINDINGS = screen_keys(
+        PANELS,
+        Binding("v", "app.compare", "compare with a past run", show=False),
+        Binding("a", "app.log", "alerts and the whole log", show=False),
         Binding("b", "app.group", "by stage or by label", show=False),
         *ZOOM_KEYS,
-    ]
+    )
 
-    def draw(self, frame: Frame, viewing: Viewing) -> Page:
-        if not frame.snapshot:
-            return empty_page(self.app.looked_in, frame.busy, viewing)
-        return run_page(frame.snapshot, frame.runs, frame.details, viewing)
+    def subject(self, frame: Frame) -> Snapshot | None:
+        return frame.snapshot
 
-    def open(self, target: str) -> None:
-        self.app.push_screen(StageScreen(target))
+    def heading(self, subject: Snapshot | None, frame: Frame, viewing: Viewing) -> list[Line]:
+        return answers(subject, viewing) if subject else no_runs(self.app.looked_in, frame.busy, viewing)
 
-    def action_back(self) -> None:
-        self.app.go_back()
+    def show_panels(self, subject: Snapshot | None, frame: Frame) -> None:
+        """The others keep to the stage under the cursor."""
+        stages, lanes = self.panel_of(run.StagesPanel), self.panel_of(run.RunLanesPanel)
+        stages.show(subject, frame, viewing := self.viewing_now())
+        viewing = viewing._replace(stage=stages.cursor or "", with_lanes=lanes.display)
+        for panel in self.panels:
+            if panel is not stages:
+                panel.show(subject, frame, viewing)
 
-    def action_compare(self) -> None:
-        self.app.push_screen(CompareScreen())
+    def on_panel_moved(self, event: Panel.Moved) -> None:
+        if isinstance(self.focused, run.StagesPanel) and self.focused.cursor != self.viewing.stage:
+            self.viewing = self.viewing._replace(stage=self.focused.cursor or "")
+            self.panel_of(run.RunLanesPanel).put_cursor(None)
+            self.redraw()
 
-    def action_log(self) -> None:
-        self.app.push_screen(LogScreen())
+    def start_over(self) -> None:
+        self.viewing = Viewing()
+        self.minimize()
+        for panel in self.panels:
+            panel.put_cursor(None)
+        self.set_focus(self.panels[0], scroll_visible=False)
+        self.refresh_bindings()
+
+    def lead_with_alert(self, number: int, stage_name: str) -> None:
+        self.viewing = self.viewing._replace(alert=number + 1)
+        self.panel_of(run.StagesPanel).put_cursor(stage_name)
+        self.redraw()
 
 
-class StageScreen(PageScreen):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("p", "past", "past runs"), *ZOOM_KEYS]
+class StageScreen(PanelScreen[stage.OneStage]):
+    PANELS = (stage.StageLanesPanel, stage.PastValuesPanel)
+    BINDINGS = screen_keys(PANELS, Binding("p", "next_panel", "past runs"), *ZOOM_KEYS)
 
-    def __init__(self, stage: str) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
-        self._stage = stage
+        self._stage = name
 
-    def draw(self, frame: Frame, viewing: Viewing) -> Page:
-        stages = frame.snapshot.run.stages if frame.snapshot else ()
-        stage = next((stage for stage in stages if stage.name == self._stage), None)
-        if not frame.snapshot or not stage:
-            return _not_yet(frame.snapshot, viewing, "stage")
-        page = stage_page(frame.snapshot, stage, frame.details, frame.runs, viewing)
-        self.viewing = self.viewing._replace(cursor=page.cursor)  # it stays put when the critical path moves
-        return page
+    def subject(self, frame: Frame) -> stage.OneStage | None:
+        if not (snapshot := frame.snapshot):
+            return None
+        return next(
+            (stage.OneStage(snapshot, own) for own in snapshot.run.stages if own.name == self._stage), None
+        )
 
-    def open(self, target: str) -> None:
-        if target.startswith(PAST):
-            self.app.show_run(target.removeprefix(PAST))
-        else:
-            self.app.push_screen(AgentScreen(target))
-
-    def action_past(self) -> None:
-        """From the agents to the plot, and back."""
-        on_past = (self.page.cursor or "").startswith(PAST)
-        others = [target for target in self.page.targets if target.startswith(PAST) != on_past]
-        if others:
-            self.put_cursor(others[0] if on_past else others[len(others) // 2])
+    def heading(self, subject: stage.OneStage | None, frame: Frame, viewing: Viewing) -> list[Line]:
+        if not subject:
+            return not_started(frame.snapshot, "stage", viewing)
+        return stage_heading(subject.snapshot, subject.stage, viewing)
 
 
-class AgentScreen(PageScreen):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "copy_path", "copy path"), *ZOOM_KEYS]
+class AgentScreen(PanelScreen[agent.OneAgent]):
+    PANELS = (agent.AgentTimelinePanel, agent.ToolsPanel, agent.SlowestCallsPanel, agent.RecentCallsPanel)
+    BINDINGS = screen_keys(PANELS, Binding("y", "app.copy_path", "copy path"), *ZOOM_KEYS)
 
-    def __init__(self, agent: str) -> None:
+    def __init__(self, agent_id: str) -> None:
         super().__init__()
-        self._agent = agent
+        self.agent_id = agent_id
 
-    def draw(self, frame: Frame, viewing: Viewing) -> Page:
-        agents = frame.snapshot.run.agents if frame.snapshot else ()
-        agent = next((agent for agent in agents if agent.id == self._agent), None)
-        if not frame.snapshot or not agent:
-            return _not_yet(frame.snapshot, viewing, "agent")
-        return agent_page(frame.snapshot, agent, frame.details.get(agent.id, Detail()), viewing)
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return (self.agent_id,)
 
-    def action_copy_path(self) -> None:
-        if path := self.app.frame.details.get(self._agent, Detail()).transcript:
-            self.app.copy(path, "the transcript's path")
-        else:
-            self.app.say("The transcript is no longer on disk.")
+    def subject(self, frame: Frame) -> agent.OneAgent | None:
+        if not (snapshot := frame.snapshot):
+            return None
+        own = next((own for own in snapshot.run.agents if own.id == self.agent_id), None)
+        return own and agent.OneAgent(snapshot, own, frame.details.get(own.id, Detail()))
 
-
-class LogScreen(PageScreen):
-    def draw(self, frame: Frame, viewing: Viewing) -> Page:
-        return log_page(frame.snapshot, viewing) if frame.snapshot else _not_yet(None, viewing, "run")
+    def heading(self, subject: agent.OneAgent | None, frame: Frame, viewing: Viewing) -> list[Line]:
+        if not subject:
+            return not_started(frame.snapshot, "agent", viewing)
+        return agent_heading(subject.snapshot, subject.agent, subject.detail, viewing)
 
 
-class CompareScreen(PageScreen):
-    BINDINGS: ClassVar[list[BindingType]] = [
+class LogScreen(PanelScreen[Snapshot]):
+    PANELS = (run.AlertsPanel, run.LogPanel)
+    BINDINGS = screen_keys(PANELS)
+    AUTO_FOCUS = "LogPanel"
+
+    def subject(self, frame: Frame) -> Snapshot | None:
+        return frame.snapshot
+
+    def heading(self, subject: Snapshot | None, frame: Frame, viewing: Viewing) -> list[Line]:
+        return [title_bar(subject, viewing, "log")] if subject else not_started(None, "run", viewing)
+
+
+class CompareScreen(PanelScreen[compare.TwoRuns]):
+    PANELS = (compare.CompareStagesPanel, compare.CompareTotalsPanel)
+    BINDINGS = screen_keys(
+        PANELS,
         Binding("right,l", "other(1)", "next run"),
         Binding("left,h", "other(-1)", "previous run", show=False),
-    ]
+    )
 
     def __init__(self, other: str = "") -> None:
         super().__init__()
         self._other = other
-        self._others: list[str] = []
 
-    def draw(self, frame: Frame, viewing: Viewing) -> Page:
+    def subject(self, frame: Frame) -> compare.TwoRuns | None:
+        self._other = self._other or next(iter(_others(frame)), "")
+        if not frame.snapshot or self._other not in frame.runs:
+            return None
+        return compare.TwoRuns(frame.snapshot.run, frame.runs[self._other])
+
+    def heading(self, subject: compare.TwoRuns | None, frame: Frame, viewing: Viewing) -> list[Line]:
         if not frame.snapshot:
-            return _not_yet(None, viewing, "run")
-        closest_first = dict.fromkeys(
-            [*(run_id for run_id, _ in frame.snapshot.outlook.similar), *frame.runs]
-        )
-        self._others = [run for run in closest_first if run != frame.snapshot.run.id and run in frame.runs]
-        self._other = self._other or next(iter(self._others), "")
-        return compare_page(frame.snapshot, frame.runs.get(self._other), viewing)
+            return not_started(None, "run", viewing)
+        return compare_heading(frame.snapshot, subject.other if subject else None, viewing)
 
     def action_other(self, step: int) -> None:
-        if self._other in self._others:
-            self._other = self._others[(self._others.index(self._other) + step) % len(self._others)]
+        others = _others(self.app.frame)
+        if self._other in others:
+            self._other = others[(others.index(self._other) + step) % len(others)]
             self.redraw()
 
 
-class HelpScreen(PageScreen):
-    def __init__(self, groups: Sequence[tuple[str, Keys]]) -> None:
-        super().__init__()
-        self._groups = groups
-
-    def draw(self, frame: Frame, viewing: Viewing) -> Page:
-        return help_page(self._groups, viewing)
+def _others(frame: Frame) -> list[str]:
+    """The runs to compare with, the closest first."""
+    if not (snapshot := frame.snapshot):
+        return []
+    closest_first = dict.fromkeys([*(run_id for run_id, _ in snapshot.outlook.similar), *frame.runs])
+    return [run_id for run_id in closest_first if run_id != snapshot.run.id and run_id in frame.runs]

@@ -1,76 +1,97 @@
-"""A lane an agent, on a shared time axis."""
+"""The Agents panels: a lane an agent, on one time axis."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 
-from agenttime_tui.alerts.alert import doing
 from agenttime_tui.alerts.rules import critical_agent
 from agenttime_tui.alerts.snapshot import Snapshot
-from agenttime_tui.text import rough, span
+from agenttime_tui.text import span
 from agenttime_tui.timing.calls import Detail
 from agenttime_tui.timing.model import Agent, Stage
-from agenttime_tui.views import timeline
-from agenttime_tui.views.lines import Line, cells, left, right
-from agenttime_tui.views.page import Sheet, Viewing, heading, shown_of, window
-from agenttime_tui.views.panels import agent_sign
+from agenttime_tui.views.agent_lane import lane, lane_legend
+from agenttime_tui.views.axis import Axis, axis_border, axis_over, run_axis
+from agenttime_tui.views.columns import Column, figures, gap_at, table
+from agenttime_tui.views.content import NOTHING, Content, Viewing, aside
+from agenttime_tui.views.in_flight import state_cell
+from agenttime_tui.views.labels import Labels, labels_of
+from agenttime_tui.views.lines import Line
+from agenttime_tui.views.signs import agent_sign
 
-_ROOMY = 130  # columns, from which an agent's state is a whole phrase
+_TIME = 6  # columns
+_MARKS = len("✓ ") + len(" #2") + len(" ★")
+_id_of, _name_of = attrgetter("id"), attrgetter("name")
 
 
-def lanes(
-    snapshot: Snapshot, stage: Stage, shown: range, details: Mapping[str, Detail], viewing: Viewing
-) -> list[Line]:
-    """A line for each agent shown, without the cursor's column, and then the axis."""
-    now, critical = snapshot.run.now, critical_agent(stage)
-    agents = stage.agents[shown.start : shown.stop]
-    titles = [_title(stage, index, critical) for index in shown]
-    name = min(max(map(cells, titles)), max(12, viewing.width // 4)) + 1
-    state = (
-        0
-        if viewing.width < 60 or not (stage.clocks.in_flight or stage.clocks.lost)
-        else 44
-        if viewing.width >= _ROOMY
-        else 17
-    )
+def run_lanes(snapshot: Snapshot, details: Mapping[str, Detail], viewing: Viewing) -> Content:
+    """Every agent of the run, on the timeline's axis. It keeps to the stage under the cursor."""
+    run, finish = snapshot.run, snapshot.outlook.finish
+    if not (agents := run.agents):
+        return NOTHING
+    offset = lanes_offset(agents, viewing.width)
+    axis = run_axis(run, finish.p50_at if finish else None, viewing.width - offset, viewing)
+    chosen = next((stage for stage in run.stages if stage.name == viewing.stage), run.stages[-1])
+    columns = _columns(agents, critical_agent(chosen), offset, axis, details, viewing.width)
+    content = _lanes(columns, agents, offset, axis, viewing)
+    return content._replace(start=content.keys.index(chosen.agents[-1].id))
+
+
+def stage_lanes(stage: Stage, now: float, details: Mapping[str, Detail], viewing: Viewing) -> Content:
+    agents, critical, width = stage.agents, critical_agent(stage), viewing.width
+    rounds = dict(zip(map(_id_of, agents), stage.round_of, strict=True)) if len(stage.rounds) > 1 else {}
+    round_width = len(f"R{len(stage.rounds)}")
+    offset = lanes_offset(agents, width)
+    before: list[Column[Agent]] = []
+    after: list[Column[Agent]] = []
+    if rounds and width >= 56:
+        before.append(figures("", lambda agent: (f"R{rounds[agent.id] + 1}", "dim"), round_width))
+    if width >= 56 and (stage.clocks.in_flight or stage.clocks.lost):
+        after.append(Column("", lambda agent, own: state_cell(agent, now, own), 32 if width >= 126 else 16))
+    taken = [sum(column.width + gap_at(width) for column in part) for part in (before, after)]
     end = now if stage.clocks.in_flight else stage.clocks.end
-    axis = timeline.axis_over(stage.clocks.start, end, viewing.width - name - state - 13, viewing)
-    lines = []
-    for agent, title in zip(agents, titles, strict=True):
+    axis = axis_over(stage.clocks.start, end, width - offset - sum(taken), viewing)
+    name, time, drawing = _columns(agents, critical, offset, axis, details, width)
+    content = _lanes([name, *before, time, drawing, *after], agents, offset + taken[0], axis, viewing)
+    return content._replace(start=content.keys.index(critical.id))
+
+
+def lanes_offset(agents: Sequence[Agent], width: int) -> int:
+    """The columns that an agent's name and time take before its lane."""
+    name = min(_labels(agents).widest + _MARKS, max(16, min(width // 2 - 2, 26), width // 5))
+    return name + _TIME + 2 * gap_at(width)
+
+
+def _labels(agents: Sequence[Agent]) -> Labels:
+    return labels_of(tuple(map(_name_of, agents)))
+
+
+def _columns(
+    agents: Sequence[Agent],
+    critical: Agent,
+    offset: int,
+    axis: Axis,
+    details: Mapping[str, Detail],
+    table_width: int,
+) -> list[Column[Agent]]:
+    labels = _labels(agents)
+
+    def name(agent: Agent, width: int) -> Line:
         sign, colour = agent_sign(agent)
-        words = doing(agent, now) if viewing.width >= _ROOMY else _in_brief(agent, now)
-        line: Line = [(f"{sign} ", colour), (left(title, name - 1) + " ", "bold" * (agent is critical))]
-        line += [(right(span(agent.work_s), 6) + "  ", "")]
-        line += timeline.lane(axis, agent, details.get(agent.id, Detail()).slices)
-        lines.append([*line, (" " + left(words, state), colour if colour in ("warn", "bad") else "dim")])
-    return [*lines, [(" " * (name + 10), ""), *timeline.axis_labels(axis, viewing.utc)]]
+        ending = f" #{agent.attempt}" if agent.attempt > 1 or agent.replaced else ""
+        if agent is critical and len(agents) > 1:
+            return [(f"{sign} ", colour), (labels.padded(agent.name, width - 2, f"{ending} ★"), "bold")]
+        return [(f"{sign} ", colour), (labels.padded(agent.name, width - 2, ending), "")]
+
+    return [
+        Column("", name, offset - _TIME - 2 * gap_at(table_width)),
+        figures("", lambda agent: (span(agent.work_s), ""), _TIME),
+        Column("", lambda agent, _: lane(axis, agent, details.get(agent.id, Detail()).slices), axis.width),
+    ]
 
 
-def preview(
-    sheet: Sheet, snapshot: Snapshot, stage: Stage, details: Mapping[str, Detail], room: int
-) -> tuple[str, ...]:
-    """Adds the stage's latest lanes to a page, and returns their agents."""
-    count, viewing = len(stage.agents), sheet.viewing._replace(zoom=1.0)
-    shown = window(count, count - 1, room - 4, 0)
-    sheet.add(heading(stage.name, viewing.width, shown_of(shown, count)))
-    sheet.add(*([(" ", ""), *line] for line in lanes(snapshot, stage, shown, details, viewing)))
-    sheet.add(legend(viewing.width), [])
-    return tuple(agent.id for agent in stage.agents[shown.start :])
-
-
-def legend(width: int) -> Line:
-    line: Line = [("  ", "")]
-    for what, name in (("model", "model"), ("tool", "tool"), ("idle", "waiting"), ("limit", "limit")):
-        line += [(" ", ""), timeline.LANE_SIGNS[what], (f" {name} ", "dim")]
-    return line + [(" ★ critical path  # attempt", "dim")] * (width >= 70)
-
-
-def _in_brief(agent: Agent, now: float) -> str:
-    if not agent.in_flight:
-        return agent.activity
-    return f"{agent.tool[:10] if agent.activity == 'tool' else agent.activity} {rough(now - agent.since)}"
-
-
-def _title(stage: Stage, index: int, critical: Agent) -> str:
-    agent = stage.agents[index]
-    round_number = f"{stage.round_of[index] + 1}· " if len(stage.rounds) > 1 else ""
-    attempt = f" #{agent.attempt}" if agent.attempt > 1 or agent.replaced else ""
-    return f"{round_number}{'★ ' * (agent is critical and len(stage.agents) > 1)}{agent.name}{attempt}"
+def _lanes(
+    columns: list[Column[Agent]], agents: Sequence[Agent], offset: int, axis: Axis, viewing: Viewing
+) -> Content:
+    legend = [*lane_legend(), aside("★ critical path")]
+    return table(columns, agents, viewing.width)._replace(
+        keys=list(map(_id_of, agents)), notes=legend, bottom=axis_border(axis, offset, viewing)
+    )

@@ -38,11 +38,6 @@ def plain(line: Line) -> str:
     return "".join([text for text, _ in line])
 
 
-def trimmed(lines: list[Line]) -> list[Line]:
-    """Without the empty lines at the end."""
-    return lines[: max((index for index, line in enumerate(lines) if plain(line).strip()), default=0) + 1]
-
-
 def fitted(line: Line, width: int) -> Line:
     """Exactly `width` columns: cut with an ellipsis, or filled with spaces."""
     kept: Line = []
@@ -61,20 +56,21 @@ def spread(start: Line, end: Line, width: int) -> Line:
 
 
 def wrapped(line: Line, width: int, most: int) -> list[Line]:
-    """At most `most` lines, each indented by one column; the last takes what is left."""
-    lines: list[Line] = [[(" ", "")]]
-    used = 1
+    """At most `most` lines; the last takes what is left."""
+    lines: list[Line] = [[]]
+    used = 0
     for text, style in line:
         words = text.split(" ")
         for word in [*(f"{word} " for word in words[:-1]), words[-1]]:
             size = cells(word.rstrip())
-            if size and used > 1 and used + size >= width and len(lines) < most:
-                lines.append([(" ", "")])
-                used = 1
-            if lines[-1][-1][1] == style:
-                lines[-1][-1] = (lines[-1][-1][0] + word, style)
+            if size and used and used + size > width and len(lines) < most:
+                lines.append([])
+                used = 0
+            last = lines[-1]
+            if last and last[-1][1] == style:
+                last[-1] = (last[-1][0] + word, style)
             else:
-                lines[-1].append((word, style))
+                last.append((word, style))
             used += cells(word)
     return lines
 
@@ -83,10 +79,10 @@ def flowed(parts: list[Line], joint: str, width: int, most: int) -> list[Line]:
     """Parts side by side on at most `most` lines. None is split, and one that finds no room is left out."""
     lines: list[Line] = []
     for part in parts:
-        if lines and cells(plain(lines[-1] + part) + joint) < width:
+        if lines and cells(plain(lines[-1] + part) + joint) <= width:
             lines[-1] += [(joint, "dim"), *part]
         elif len(lines) < most:
-            lines.append([(" ", ""), *part])
+            lines.append([*part])
     return lines
 
 
@@ -99,6 +95,7 @@ def runs_of(signs: list[Piece]) -> Line:
     return [("".join(map(itemgetter(0), run)), style) for style, run in groupby(signs, itemgetter(1))]
 
 
-def bar(share: float, width: int) -> str:
-    """A bar as long as `share` of `width`, and never invisible."""
-    return "▆" * max(share > 0, round(share * width))
+def bar(share: float, width: int, style: str) -> Line:
+    """Exactly `width` columns, of which a bar takes `share`. The least share still shows."""
+    length = max(1, round(share * width)) if share > 0 else 0
+    return [(left("▆" * length, width), style)]

@@ -1,146 +1,160 @@
-"""The run page's table: each stage's clocks, and its bar against history."""
+"""The Stages panel: each stage's clocks, and its bar against history."""
 
-from functools import lru_cache
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from agenttime_tui.alerts.alert import LOOK
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.forecast.outlook import StageOutlook
 from agenttime_tui.text import counted, rough, span
-from agenttime_tui.timing.model import Stage
+from agenttime_tui.timing.model import Clocks, Stage
+from agenttime_tui.views import wording
+from agenttime_tui.views.answers import run_clocks
+from agenttime_tui.views.columns import Column, figures, table, words
+from agenttime_tui.views.content import Content, Viewing, message
 from agenttime_tui.views.formats import compact
-from agenttime_tui.views.lines import Line, Piece, cells, left, right, runs_of
+from agenttime_tui.views.history_bar import history_bar
+from agenttime_tui.views.labels import labels_of
+from agenttime_tui.views.lines import Line, Piece, left
+from agenttime_tui.views.signs import stage_sign
 
-_P50_AT, _P90_AT = 0.42, 0.74  # of a bar's width, so that the marks of all stages line up
-
-
-class Columns(NamedTuple):
-    """Widths; a column that does not fit has none."""
-
-    name: int
-    agents: int
-    clocks: int  # of wall and of agent time
-    bar: int
-    bounds: int
-    more: int  # of the figures that only a wide screen has room for
+_SAME_WITHIN = 0.02  # a clock this near to the working time in every stage gets no column
 
 
-def columns_for(snapshot: Snapshot, width: int) -> Columns:
-    run = snapshot.run
-    names = [*(name_of(stage) for stage in run.stages), *run.to_come, "Stage"]
-    name = min(max(map(cells, names)), max(9, width // 5)) + 1 + (width >= 90)
-    agents = max(7, *(len(_agents(stage)) for stage in run.stages)) + 1 if width >= 56 else 0
-    clocks = 8 if width >= 90 else 7 if width >= 76 else 0
-    bounds = 7 if snapshot.outlook.stages else 0
-    more = 8 if width >= 130 else 0
-    spare = width - 4 - name - agents - 2 * clocks - 8 - 2 * bounds - 3 * more
-    bar = min(110, spare - 3) if spare >= 11 and bounds else 0
-    return Columns(
-        name if bar else max(5, min(max(map(cells, names)) + 1, name + spare)),
-        agents,
-        clocks,
-        bar,
-        bounds,
-        more,
+class _Row(NamedTuple):
+    name: str
+    stage: Stage | None  # None while it is still to come
+    usual: StageOutlook | None
+
+
+def stage_table(snapshot: Snapshot, viewing: Viewing) -> Content:
+    run, usuals = snapshot.run, snapshot.outlook.stages
+    rows = [
+        _Row(stage.name, stage, None if stage.clocks.recorded else usuals.get(stage.name))
+        for stage in run.stages
+    ]
+    rows += [_Row(title, None, usuals.get(title)) for title in run.to_come]
+    if not run.stages:
+        return message("No agent started.")
+    columns = [
+        _name_column(snapshot, rows, viewing.width),
+        _agents_column(snapshot),
+        *_clock_columns(run.stages),
+        *_history_columns(snapshot, rows, viewing.width),
+    ]
+    keys = [row.name if row.stage else "" for row in rows]
+    return table(columns, rows, viewing.width)._replace(
+        keys=keys,
+        start=keys.index(wording.current_stage(run).name),
+        title="Labels" if snapshot.by == "label" else "",
+        bottom=run_clocks(run, viewing.width - 2) if viewing.screen == "tiny" else None,
     )
 
 
-def header(columns: Columns, by: str) -> Line:
-    figures = right("Wall", columns.clocks) + right("Working", 8) + right("Agent", columns.clocks)
-    more = "".join(right(title, columns.more) for title in ("Steps", "Tokens", "Redone"))
-    history = (
-        f"   {left('against history' if columns.bar > 14 else 'history', columns.bar)}" if columns.bar else ""
-    )
-    names = f"   {left(by.capitalize(), columns.name)}{left('Agents', columns.agents)}"
-    return [
-        (
-            names + figures + more + history + right("p50", columns.bounds) + right("p90", columns.bounds),
-            "dim",
-        )
-    ]
+def _name_column(snapshot: Snapshot, rows: Sequence[_Row], table_width: int) -> Column[_Row]:
+    labels = labels_of(tuple(row.name for row in rows))
+
+    def rounds(stage: Stage) -> str:
+        return f" ×{len(stage.rounds)}" if len(stage.rounds) > 1 else ""
+
+    def cell(row: _Row, width: int) -> Line:
+        if not row.stage:
+            return [(f"· {labels.padded(row.name, width - 2)}", "dim")]
+        sign, colour = stage_sign(snapshot, row.stage)
+        name = labels.padded(row.name, width - 2, rounds(row.stage))
+        return [(f"{sign} ", colour), (name, _weight(row.stage.clocks))]
+
+    widest = 2 + max(5, labels.widest) + max(len(rounds(stage)) for stage in snapshot.run.stages)
+    return Column(f"  {snapshot.by.capitalize()}", cell, min(widest, max(13, table_width // 4)), widest)
 
 
-def name_of(stage: Stage) -> str:
-    return f"{stage.name} ×{len(stage.rounds)}" if len(stage.rounds) > 1 else stage.name
+def _agents_column(snapshot: Snapshot) -> Column[_Row]:
+    def piece(row: _Row) -> Piece:
+        if row.stage:
+            clocks = row.stage.clocks
+            return _agents(clocks), "bad" if clocks.lost_for_good else "dim"
+        return _odds(row.usual) if snapshot.run.live else "not run", "dim"
+
+    widest = max(len(_agents(stage.clocks)) for stage in snapshot.run.stages)
+    return words("Agents", piece, max(len("unlikely"), widest), rank=3)
 
 
-def sign_of(snapshot: Snapshot, stage: Stage) -> Piece:
-    usual, clocks = snapshot.outlook.stages.get(stage.name), stage.clocks
-    troubled = {
-        alert.stage for alert in snapshot.alerts if alert.severity >= LOOK and alert.kind != "agent_lost"
-    }
-    if clocks.in_flight and snapshot.run.state == "limited":
-        return "‖", "warn"
-    if (usual and usual.outlier) or (clocks.in_flight and stage.name in troubled):
-        return "▲", "warn"
-    if clocks.in_flight:
-        return "●", "accent"
-    return ("✗", "bad") if clocks.lost > clocks.replaced else ("✓", "good")
-
-
-def started_row(snapshot: Snapshot, stage: Stage, columns: Columns) -> Line:
-    clocks, usual = stage.clocks, snapshot.outlook.stages.get(stage.name)
-    sign, colour = sign_of(snapshot, stage)
-    weight = "bold" if clocks.in_flight else ""
-    more = ["?"] * 2 if clocks.recorded else [f"{clocks.steps:,}", compact(clocks.tokens.total)]
-    more.append(rough(clocks.redone_s) if clocks.redone_s >= 1 else "")
-    return [
-        (f"{sign} ", colour),
-        (left(name_of(stage), columns.name - 1) + " ", weight),
-        (left(_agents(stage), columns.agents), "bad" if clocks.lost > clocks.replaced else "dim"),
-        (right(span(clocks.wall_s), columns.clocks), "dim"),
-        (right("?" if clocks.recorded else span(clocks.working_s), 8), weight),
-        (right(span(clocks.agent_s), columns.clocks), "dim"),
-        ("".join(right(figure, columns.more) for figure in more), "dim"),
-        *_history(None if clocks.recorded else usual, colour, columns, "only waits" if stage.waits else ""),
-    ]
-
-
-def coming_row(snapshot: Snapshot, title: str, columns: Columns) -> Line:
-    usual = snapshot.outlook.stages.get(title)
-    chance = usual.chance if usual and usual.chance is not None else 1.0
-    odds = "" if chance >= 0.95 else "likely" if chance >= 0.5 else "unlikely"
-    blank = columns.agents + 2 * columns.clocks + 8 + 3 * columns.more
-    words = left(title, columns.name - 1) + " " + left(odds if snapshot.run.live else "not run", blank)
-    return [(f"· {words}", "dim"), *_history(usual, "", columns, "")]
-
-
-def _agents(stage: Stage) -> str:
-    clocks = stage.clocks
+def _agents(clocks: Clocks) -> str:
     count = f"{clocks.in_flight} of {clocks.agents} on" if clocks.in_flight else str(clocks.agents)
     return f"{count}, {clocks.lost} lost" if clocks.lost else count
 
 
-def _history(usual: StageOutlook | None, colour: str, columns: Columns, note: str) -> Line:
-    gutter: Line = [("   ", "")] if columns.bar else []
+def _odds(usual: StageOutlook | None) -> str:
+    if not usual or usual.chance is None or usual.chance >= 0.95:
+        return ""
+    return "likely" if usual.chance >= 0.5 else "unlikely"
+
+
+def _weight(clocks: Clocks) -> str:
+    return "bold" if clocks.in_flight else ""
+
+
+def _clock_columns(stages: Sequence[Stage]) -> list[Column[_Row]]:
+    every = [stage.clocks for stage in stages]
+
+    def column(title: str, text: Callable[[Clocks], str], rank: int) -> Column[_Row]:
+        return figures(title, lambda row: (text(row.stage.clocks) if row.stage else "", "dim"), 6, rank)
+
+    def differs(seconds: float, clocks: Clocks) -> bool:
+        return clocks.recorded > 0 or abs(seconds - clocks.working_s) > max(1.0, _SAME_WITHIN * seconds)
+
+    columns = []
+    if any(differs(clocks.wall_s, clocks) for clocks in every):
+        columns.append(column("Wall", lambda clocks: span(clocks.wall_s), rank=4))
+    columns.append(figures("Working", _working, 7))
+    if any(differs(clocks.agent_s, clocks) for clocks in every):
+        columns.append(column("Agent", lambda clocks: span(clocks.agent_s), rank=5))
+    columns += [
+        column("Steps", lambda clocks: "?" if clocks.recorded else f"{clocks.steps:,}", rank=7),
+        column("Tokens", lambda clocks: "?" if clocks.recorded else compact(clocks.tokens.total), rank=6),
+    ]
+    if any(clocks.redone_s >= 1 for clocks in every):
+        columns.append(column("Redone", _redone, rank=8))
+    return columns
+
+
+def _working(row: _Row) -> Piece:
+    if not row.stage:
+        return "", ""
+    clocks = row.stage.clocks
+    return "?" if clocks.recorded else span(clocks.working_s), _weight(clocks)
+
+
+def _redone(clocks: Clocks) -> str:
+    return rough(clocks.redone_s) if clocks.redone_s >= 1 else ""
+
+
+def _history_columns(snapshot: Snapshot, rows: Sequence[_Row], table_width: int) -> list[Column[_Row]]:
+    def bar(row: _Row, width: int) -> Line:
+        if row.usual and row.usual.p50_s is not None:
+            return history_bar(row.usual, stage_sign(snapshot, row.stage)[1] if row.stage else "", width)
+        if row.stage and row.stage.waits:
+            return [(left("only waits", width), "dim")]
+        return [(left("no history" if row.usual else "", width), "dim")]
+
+    if not snapshot.outlook.stages:
+        return []
+    if not any(row.usual and row.usual.p50_s is not None for row in rows):
+        return [Column("History", bar, 10, rank=9)]
+    least = max(10, table_width // 3 - 4)
+    return [
+        Column("Against history" if least >= 15 else "History", bar, least, table_width, rank=2),
+        figures("p50", _p50, 5, rank=1),
+        figures("p90", _p90, 6, rank=1),
+    ]
+
+
+def _p50(row: _Row) -> Piece:
+    p50_s = row.usual.p50_s if row.usual else None
+    return "" if p50_s is None else rough(p50_s), "dim"
+
+
+def _p90(row: _Row) -> Piece:
+    usual = row.usual
     if not usual or usual.p50_s is None:
-        return [*gutter, (left(note or ("no history" if usual else ""), columns.bar), "dim")]
-    p90 = rough(usual.p90_s) if usual.p90_s is not None else counted(len(usual.past), "run")
-    bounds = right(rough(usual.p50_s), columns.bounds) + right(p90, columns.bounds)
-    return [*gutter, *history_bar(usual, colour, columns.bar), (bounds, "dim")]
-
-
-def history_bar(usual: StageOutlook, colour: str, width: int) -> Line:
-    """Thick as far as the stage has come, with a mark at its p50 and, given enough runs, at its p90."""
-    p50, spent = max(usual.p50_s or 0.0, 0.001), usual.spent_s
-    p90 = max(usual.p90_s or 2 * p50, p50 + 0.001)
-    if spent <= p50:
-        reached = _P50_AT * spent / p50
-    elif spent <= p90:
-        reached = _P50_AT + (_P90_AT - _P50_AT) * (spent - p50) / (p90 - p50)
-    else:
-        reached = _P90_AT + (1 - _P90_AT) * min(1.0, (spent - p90) / p90)
-    middle, end = int(_P50_AT * width), int((_P90_AT if usual.p90_s else _P50_AT) * width)
-    filled = min(width, int(reached * width) + (spent > p50 or 0 < reached * width < 1))
-    filled = min(filled, end) if usual.p90_s and spent <= p90 else filled
-    return _bar(width, filled, middle, end, colour)
-
-
-@lru_cache(maxsize=128)
-def _bar(width: int, filled: int, middle: int, end: int, colour: str) -> Line:
-    signs: list[Piece] = []
-    for index in range(width):
-        thick, thin = ("┿", "┼") if index == middle else ("╋", "┨") if index == end else ("━", "─")
-        thin = "┤" if index == end == middle else thin
-        signs.append((thick, colour) if index < filled else (thin if index <= end else " ", "faint"))
-    return runs_of(signs)
+        return "", ""
+    return counted(len(usual.past), "run") if usual.p90_s is None else rough(usual.p90_s), "dim"

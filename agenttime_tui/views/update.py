@@ -5,7 +5,7 @@ from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import rough
 from agenttime_tui.views import wording
 from agenttime_tui.views.formats import written, zone
-from agenttime_tui.views.stage_table import sign_of
+from agenttime_tui.views.signs import stage_sign
 from agenttime_tui.views.tables import markdown
 
 _STAGES_SHOWN = 12
@@ -18,7 +18,7 @@ def status_update(snapshot: Snapshot, utc: bool) -> str:
         wording.with_reset_time(alert, run.now, utc) for alert in snapshot.alerts if alert.severity >= LOOK
     ]
     stages = [
-        f"{sign_of(snapshot, stage)[0]} "
+        f"{stage_sign(snapshot, stage)[0]} "
         + (
             f"{stage.name} {rough(stage.clocks.wall_s)}"
             if stage.clocks.recorded

@@ -174,7 +174,11 @@ async def test_no_screen_has_the_marker(user, planted):
 @on_linux
 @pytest.mark.parametrize(
     ("target", "command"),
-    [("logs.claude.decode", "report"), ("logs.claude.decode", "watch"), ("tui.screens.stage_page", "watch")],
+    [
+        ("logs.claude.decode", "report"),
+        ("logs.claude.decode", "watch"),
+        ("tui.panels.stage.stage_lanes", "watch"),
+    ],
 )
 def test_a_crash_shows_where_but_not_what(user, planted, target, command):
     module, function = f"agenttime_tui.{target}".rsplit(".", 1)
@@ -246,7 +250,14 @@ def test_names_stay_text_in_every_export(user, hostile):
         assert "a\\|b" in markdown and "&lt;/svg&gt;" in markdown and "\\[bold\\]" in markdown
     user.text("snapshot", "-o", "a.svg", "--width", "160")
     picture = ElementTree.parse("a.svg").getroot()
-    assert {element.tag.split("}")[1] for element in picture.iter()} == {"svg", "style", "rect", "g", "text"}
+    assert {element.tag.split("}")[1] for element in picture.iter()} == {
+        "svg",
+        "style",
+        "rect",
+        "g",
+        "path",
+        "text",
+    }
     assert "</svg><script>" in "".join(picture.itertext())
     assert "url(http" not in Path("a.svg").read_text()
 

@@ -12,7 +12,8 @@ from agenttime_tui.logs.find import roots
 from agenttime_tui.monitor.feed import Selection
 from agenttime_tui.monitor.watch import Watch
 from agenttime_tui.project.settings import Settings
-from agenttime_tui.views.timeline import Axis, lane
+from agenttime_tui.views.agent_lane import lane
+from agenttime_tui.views.axis import Axis
 
 START = 1_790_000_000.0
 

@@ -26,6 +26,8 @@ KEYS = {
     "compare": ["v"],
     "runs": ["tab"],
     "help": ["question_mark"],
+    "maximised": ["m", "2"],
+    "empty": [],
 }
 
 
@@ -57,7 +59,7 @@ def styled(app):
 
     def letter(style):
         colours = (colour.name if colour else "none" for colour in (style.color, style.bgcolor))
-        name = " on ".join(colours) + (" bold" if style.bold else "")
+        name = " on ".join(colours) + "".join(f" {how}" for how in ("bold", "reverse") if getattr(style, how))
         return letters.setdefault(name, string.ascii_letters[len(letters)])
 
     styles = ["".join(letter(part.style) * cell_len(part.text) for part in strip) for strip in strips]
@@ -68,12 +70,13 @@ def styled(app):
 @pytest.mark.parametrize("size", SIZES, ids=lambda size: "{}x{}".format(*size))
 @pytest.mark.parametrize("name", KEYS)
 async def test_a_screen_draws_its_expected_frame(user, name, size):
-    write_night(user.claude)
+    if name != "empty":
+        write_night(user.claude)
     path = FRAMES / "{}-{}x{}.txt".format(name, *size)
     library = open_library(lambda: NOW)
     library.catch_up()
     async with terminal(size, library=library) as screen:
-        await screen.until(lambda: screen.app.frame.snapshot.outlook.track_record)
+        await screen.until(lambda: name == "empty" or screen.app.frame.snapshot.outlook.track_record)
         await screen.press(*KEYS[name])
         if os.environ.get("AGENTTIME_FRAMES") == "write":
             await screen.pilot.pause(0.5)

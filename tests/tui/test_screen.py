@@ -65,14 +65,14 @@ async def test_down_to_an_agent_and_back(log, size):
         await screen.shows("Finish about")
         await screen.press("k", "enter")
         await screen.shows("Build", "Agents", "build:B1 #1", "build:B2", "▄")
-        assert screen.cursor.startswith("✓ ★ build:B1")
+        assert screen.cursor.startswith("✓ build:B1 #2 ★")
         await screen.press("up", "enter")
         await screen.shows("build:B2", "done", "working 10m00s", "claude-opus-5 high", "transcript agent-")
         await screen.until(lambda: screen.app.frame.details)
-        await screen.press("y", "end")
+        await screen.press("y", "4", "end")
         assert screen.app.clipboard == log.agents[1].path
-        await screen.shows("Recent calls" if size[1] > 12 else "s")
-        await screen.press("escape", "escape")
+        await screen.shows("Recent calls")
+        await screen.press("2", "escape", "escape")
         await screen.shows("Finish about")
         assert screen.cursor.startswith("✓ Build")
 
@@ -100,7 +100,7 @@ async def test_runs_filter_sort_compare_and_leave_out(log, size):
         await screen.shows("longest first")
         for sign in "/past3 completed\r":  # all at once, as when pasted: s, c and t are also commands
             screen.app.post_message(events.Key({"/": "slash", "\r": "enter"}.get(sign, sign), sign))
-        await screen.shows("Runs 1 · filter: past3 completed ·")
+        await screen.shows("Runs 1 · filter: past3 completed")
         assert not screen.app.clipboard
         await screen.press("v")
         await screen.shows("compare", "wf_past3", "Change", "Verify")
@@ -129,10 +129,9 @@ async def test_log_help_and_grouping(log, size):
 async def test_the_mouse_selects_and_then_opens(log):
     async with terminal() as screen:
         await screen.shows("✓ Build", "p90 held")
-        row = next(y for y, line in enumerate(screen.lines) if "✓ Build" in line)
-        await screen.pilot.click(offset=(5, row))
+        await screen.click("✓ Build")
         assert screen.cursor.startswith("✓ Build")
-        await screen.pilot.click(offset=(5, row))
+        await screen.click("✓ Build")
         await screen.shows("night-shift › Build")
 
 
@@ -174,7 +173,7 @@ async def test_zoom_pan_and_utc(log, monkeypatch):
         axes = []
         for keys in (["0"], ["plus", "plus"], ["left", "left"]):
             await screen.press(*keys)
-            axes.append(next(line for line in screen.lines if "╵" in line))
+            axes.append(next(line for line in screen.lines if "┴" in line))
         assert len(set(axes)) == 3 and "×4" in axes[1]
         await screen.press("u")
         await screen.shows(time.strftime("%H:", time.gmtime()), "UTC")

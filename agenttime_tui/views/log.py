@@ -1,0 +1,67 @@
+"""The Log panel, with what has happened, and the Alerts panel, with all that are in force."""
+
+from agenttime_tui.alerts.alert import LOOK
+from agenttime_tui.alerts.run_log import LogEntry, log_of_run
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.text import counted, listed
+from agenttime_tui.views.columns import Column, figures, table
+from agenttime_tui.views.content import Content, Viewing, message, of_lines
+from agenttime_tui.views.formats import clock
+from agenttime_tui.views.lines import Line, Piece, left, wrapped
+
+_SIGNS: dict[str, Piece] = {
+    "stage": ("✓", "good"),
+    "rate_limit": ("‖", "warn"),
+    "agent_lost": ("✗", "bad"),
+    "end": ("■", "dim"),
+}
+_SHORT_RUN_S = 900  # in which times have seconds
+
+
+def log(snapshot: Snapshot, viewing: Viewing) -> Content:
+    """The latest first. After a long absence it holds what was missed."""
+    run, away_since = snapshot.run, viewing.away_since
+    entries = log_of_run(run, snapshot.outlook, snapshot.notes)[::-1]
+    if not entries:
+        return message("Nothing has happened yet.")
+    missed = [entry for entry in entries if entry.at > away_since] if away_since else []
+    if not (away_since and missed):
+        return _entries(entries, snapshot, viewing)
+    # The digest names the stages, so the rest comes first.
+    missed_most = sorted(missed, key=lambda entry: entry.kind == "stage")
+    digest = wrapped(_digest(missed[::-1]), viewing.width, 2)
+    cramped = viewing.height < len(digest) + len(missed)
+    return _entries(missed_most if cramped else missed, snapshot, viewing)._replace(
+        title=f"Since your last key, at {clock(away_since, run.now, viewing.utc)}", head=digest
+    )
+
+
+def _digest(missed: list[LogEntry]) -> Line:
+    finished = list(dict.fromkeys(entry.stage for entry in missed if entry.kind == "stage"))
+    alerts = sum(entry.severity >= LOOK for entry in missed)
+    stages = f"{listed(finished, 5)} finished" if finished else "No stage finished"
+    return [(f"{stages}; {counted(alerts, 'alert') if alerts else 'no alerts'}.", "bold")]
+
+
+def _entries(entries: list[LogEntry], snapshot: Snapshot, viewing: Viewing) -> Content:
+    run = snapshot.run
+
+    def when(entry: LogEntry) -> Piece:
+        return clock(entry.at, run.now, viewing.utc, seconds=run.elapsed_s < _SHORT_RUN_S), "dim"
+
+    def what(entry: LogEntry, width: int) -> Line:
+        sign, colour = _SIGNS.get(entry.kind, ("▲", "warn") if entry.severity else ("·", "dim"))
+        return [(f"{sign} ", colour), (left(entry.text, width - 2), "" if entry.severity else "dim")]
+
+    longest, _ = when(min(entries, key=lambda entry: entry.at))  # the oldest may need its day
+    columns = [figures("", when, len(longest)), Column("", what, 3, viewing.width)]
+    return table(columns, entries, viewing.width)
+
+
+def alerts_in_force(snapshot: Snapshot, viewing: Viewing) -> Content:
+    lines: list[Line] = []
+    for alert in snapshot.alerts:
+        sign: Piece = ("▲ ", "warn") if alert.severity else ("· ", "dim")
+        first, *rest = wrapped([(f"{alert.message} ", ""), (alert.advice, "dim")], viewing.width - 2, 8)
+        lines += [[sign, *first], *([("  ", ""), *line] for line in rest)]
+    return of_lines(lines)

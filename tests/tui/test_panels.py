@@ -1,0 +1,236 @@
+"""Panels take the focus, scroll and fill the screen, and pictures are made of them."""
+
+import asyncio
+import json
+import re
+import shutil
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from PIL import Image
+from runs import LONG_AGO, MINUTE, PLAN, finished_run, live_run, minutes_ago, write_history
+from screens import terminal
+
+from agenttime_tui.demo.logs import RunLog
+from agenttime_tui.tui.panels import run as run_panels
+from agenttime_tui.tui.picture import picture
+from agenttime_tui.views.labels import Labels
+from agenttime_tui.views.lines import cells
+
+
+@pytest.fixture
+def crowd(user):
+    """Thirty agents lost, which fills the log, and twenty in flight."""
+    write_history(user.claude)
+    log, start = RunLog(user.claude, "wf_live", "night-shift", PLAN), minutes_ago(20)
+    for number in range(30):
+        log.agent(f"gone:{number:02}", "Build", start + number * 10).work(5).failed()
+    for number in range(20):
+        log.agent(f"busy:{number:02}", "Verify", start + 400 + number).work(760)
+    return log.write()
+
+
+async def test_a_digit_or_a_click_gives_the_focus_and_the_keys_follow_it(crowd):
+    async with terminal((120, 40)) as screen:
+        await screen.shows("1 Stages", "4 In flight", "5 Log", "from 6 similar runs")
+        assert screen.cursor.startswith("● Verify")
+        await screen.press("4", "j")
+        assert screen.cursor.startswith("● busy:01")
+        await screen.press("enter")
+        await screen.shows("› Verify › busy:01")
+        await screen.press("escape")
+        await screen.click("Timeline")
+        await screen.lacks("⏎ open")
+        assert not screen.cursor
+        await screen.click("busy:01")  # its cursor is there, but this click only brings the focus
+        assert screen.cursor.startswith("● busy:01")
+        await screen.click("busy:01")
+        await screen.shows("› Verify › busy:01")
+
+
+async def test_the_log_and_the_agents_in_flight_scroll_by_key(crowd):
+    async with terminal((80, 24)) as screen:
+        await screen.shows("In flight 1–", "Log 1–", "busy:00", "✗ gone:29")
+        await screen.press("4", "G")
+        await screen.shows("–20 of 20")
+        assert screen.cursor.startswith("● busy:19") and "busy:00" not in screen.words
+        await screen.press("5", "j")
+        await screen.shows("Log 2–")
+        await screen.press("G")
+        await screen.shows("gone:00")
+        await screen.press("pageup")
+        await screen.lacks("gone:00")
+        await screen.press("g")
+        await screen.shows("Log 1–", "✗ gone:29")
+
+
+async def test_the_wheel_scrolls_the_panel_under_it_and_leaves_the_cursor(crowd):
+    async with terminal((80, 24)) as screen:
+        await screen.shows("In flight 1–", "Log 1–")
+        await screen.shows("from 6 similar runs")
+        await screen.pilot.pause()
+        log, flight = screen.place_of("✗ gone:29"), screen.place_of("busy:00")
+        await screen.wheel(log, 5)
+        await screen.shows("Log 6–", "In flight 1–")
+        await screen.wheel(flight, 8)
+        await screen.wheel(log, -2)
+        await screen.pilot.pause(0.2)  # new frames do not pull them back
+        await screen.shows("Log 4–", "In flight 9–")
+        assert screen.cursor.startswith("● Verify")
+
+
+async def test_the_keys_reach_stages_that_are_still_to_come(user):
+    log = RunLog(user.claude, "wf_long", plan=tuple(f"Step {number}" for number in range(20)))
+    log.agent("first", "Step 0", minutes_ago(2)).work(110)
+    log.write()
+    async with terminal((40, 12)) as screen:
+        await screen.shows("Step 0")
+        await screen.press("G")
+        await screen.shows("Step 19")
+        await screen.press("g")
+        assert screen.cursor.startswith("● Step 0")
+
+
+@pytest.mark.parametrize("size", [(200, 60), (80, 24)], ids=str)
+async def test_a_panel_fills_the_screen_until_esc(crowd, size):
+    async with terminal(size) as screen:
+        await screen.shows("Log 1–")
+        await screen.press("5", "m")
+        await screen.lacks("Stages")
+        await screen.shows("Finish about", "✗ gone:29", "gone:17")
+        await screen.press("4")
+        await screen.shows("busy:00", "busy:12")
+        assert "5 Log" not in screen.words
+        await screen.press("escape")
+        await screen.shows("1 Stages", "5 Log")
+        assert screen.cursor.startswith("● busy:00")
+
+
+async def test_a_digit_reaches_a_panel_for_which_there_is_no_room(crowd):
+    async with terminal((40, 12)) as screen:
+        await screen.shows("1 Stages", "Finish about")
+        assert "In flight" not in screen.words
+        await screen.press("4")
+        await screen.shows("4 In flight", "busy:05")
+        await screen.press("w", "w")
+        await screen.shows("6 Similar runs")
+        await screen.press("1")
+        await screen.shows("1 Stages", "Finish about")
+        await screen.press("3", "escape")
+        await screen.until(lambda: screen.cursor.startswith("● Verify"))
+
+
+async def test_the_focus_leaves_a_panel_that_a_smaller_screen_hides(crowd):
+    async with terminal((200, 60)) as screen:
+        await screen.shows("6 Similar runs")
+        await screen.press("6")
+        assert "alike" in screen.cursor
+        await screen.pilot.resize_terminal(40, 12)
+        await screen.until(lambda: screen.cursor.startswith("● Verify"))
+
+
+async def test_the_timeline_and_the_lanes_share_an_axis_at_any_zoom(crowd):
+    async with terminal((200, 60)) as screen:
+        await screen.shows("3 Agents", "Finish about")
+        for keys in ([], ["plus", "left"]):
+            await screen.press(*keys)
+            timeline, lanes = (line for line in screen.lines if "┴" in line)
+            assert timeline == lanes
+
+
+async def test_only_rows_in_sight_are_computed(crowd, monkeypatch):
+    computed, lanes = set(), run_panels.run_lanes
+
+    def counting(*arguments):
+        content = lanes(*arguments)
+        return content._replace(row=lambda index: computed.add(index) or content.row(index))
+
+    monkeypatch.setattr(run_panels, "run_lanes", counting)
+    async with terminal((80, 24)) as screen:
+        await screen.shows("Finish about")
+        assert not computed
+        await screen.press("3")
+        await screen.shows("–50 of 50")
+        assert 49 in computed and len(computed) < 20
+        await screen.until(lambda: 0 < len(screen.app.feed.selection.agents) < 20)
+
+
+async def test_clocks_that_hold_the_same_figure_get_one_column(user):
+    live_run(user.claude)[0].write()
+    async with terminal((80, 24)) as screen:
+        await screen.shows("Stage Agents Working Steps", "● build:B1")
+
+
+async def test_a_run_in_which_no_agent_started_has_every_screen(user):
+    finished_run(user.claude).write()
+    log = RunLog(user.claude, "wf_none", "stillborn", PLAN)
+    log.agent("never", "Build", minutes_ago(2)).done(1)
+    log.record("failed")
+    log.write()
+    shutil.rmtree(log.folder)
+    record = next(user.claude.rglob("wf_none.json"))
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"agentCount": 0, "workflowProgress": []}))
+    async with terminal((200, 60)) as screen:
+        await screen.shows("stillborn", "No agent started.")
+        await screen.press("enter", "j", "3", "w", "escape", "n", "s", "c", "a", "escape", "v")
+        await screen.shows("› compare")
+    assert "No agent started." in await asyncio.to_thread(user.text, "snapshot")
+
+
+@pytest.mark.parametrize("width", [12, 16, 24])
+def test_a_cut_label_keeps_what_tells_it_apart(width):
+    things = ("cart", "cart2", "checkout", "tax", "结账", "结算")
+    names = [f"{verb}:packages/shop/src/{thing}/index.ts" for verb in ("port", "review") for thing in things]
+    labels = Labels(names)
+    cut = {labels.padded(name, width) for name in names}
+    assert len(cut) == len(names) and {cells(label) for label in cut} == {width}
+
+
+async def test_a_picture_has_the_panels_and_a_date_but_no_keys_or_paths(user, crowd, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with terminal((120, 40)) as screen:
+        await screen.shows("from 6 similar runs")
+        screen.app.feed.command.problem = f"Cannot run {user.home}/notify"
+        await screen.shows("Cannot run")
+        await screen.press("question_mark")
+        text, svg = (picture(screen.app.screen, form).decode() for form in ("txt", "svg"))
+    assert (
+        "╭─ 4 In flight" in text
+        and time.strftime("%b %Y") in text
+        and text.split()[-1] == time.strftime("%Z")
+    )
+    assert not [words for words in ("Cannot run", "next panel", "Help") if words in text]
+    assert 'fill="#6cb2f0"' in svg
+
+
+def test_a_snapshot_is_as_tall_as_its_content(user):
+    titles = tuple(f"Step {number}" for number in range(70))
+    log = RunLog(user.claude, "wf_long", plan=titles)
+    for number, title in enumerate(titles):
+        log.agent("one", title, LONG_AGO + number * MINUTE).work(MINUTE).done()
+    log.record()
+    log.write()
+    lines = user.text("snapshot", "--utc", "--width", 60).splitlines()
+    assert sum("Step 0 " in line for line in lines) == 2  # in the table and in the timeline
+    assert not [line for line in lines if not line.strip("│ ")]
+    assert re.search(r"\d{4} \d\d:\d\d UTC$", lines[-1]) and max(map(len, lines)) == 60
+
+
+def test_a_pictures_borders_have_no_gap(user):
+    finished_run(user.claude).write()
+    user.text("snapshot", "-o", "a.png")
+    image = Image.open("a.png")
+    paper = image.getpixel((0, 0))
+    top = next(y for y, line in enumerate(user.text("snapshot").splitlines()) if line.startswith("╭"))
+    ink, edge = set(), [(32, 24 + 36 * (top + 1))]  # in the left border of the first panel
+    while edge:
+        x, y = place = edge.pop()
+        if place not in ink and image.getpixel(place) != paper:
+            ink.add(place)
+            edge += [(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)]
+    # Round three corners, to the far end of the title.
+    assert any(y == 24 + 36 * top + 18 and 400 < x < 500 for x, y in ink)
+    user.text("snapshot", "-o", "a.svg")
+    assert len(ElementTree.fromstring(Path("a.svg").read_text()).findall("{*}path")) == 3 * 4
