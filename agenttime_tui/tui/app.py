@@ -232,11 +232,12 @@ class WatchApp(BaseApp, inherit_bindings=False):
     def _theme_changed(self, theme: Theme) -> None:
         self.palette = style.palette_of(theme)
         self.feed.keep_theme(theme.name)
+        self.screen.refresh_bindings()  # the help takes its colours as it lists them
         self.redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "open":
-            return bool(self._shown and self._shown.panel.OPENS)
+            return bool(self._shown and self._shown.panel.OPENS and self._shown.panel.has_content)
         return bool(self.replay) or action not in _REPLAY_ACTIONS
 
     def action_command_palette(self) -> None:

@@ -11,7 +11,7 @@ from agenttime_tui.views.signs import meanings
 
 class Help(KeyPanel):
     BORDER_TITLE = "Help"
-    BORDER_SUBTITLE = "esc closes"
+    BORDER_SUBTITLE = "↑↓ scroll · esc closes"
     app: BaseApp
 
     def compose(self) -> ComposeResult:

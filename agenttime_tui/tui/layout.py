@@ -43,7 +43,7 @@ class PanelLayout(Layout):
         panels = [child for child in children if isinstance(child, Panel)]
         if parent.screen.maximized:
             return [WidgetPlacement(size.region, NULL_OFFSET, NULL_SPACING, panel) for panel in panels]
-        bands = [_band(own) for own in _side_by_side([panel for panel in panels if panel.heights[0]])]
+        bands = [_band(own) for own in _side_by_side([panel for panel in panels if panel.has_content])]
         placements, y = [], 0
         for band in self._with_heights(bands, size.height):
             shares = [_value(panel.styles.width, 100) for panel in band.panels]

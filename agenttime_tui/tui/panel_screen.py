@@ -75,6 +75,7 @@ class PanelScreen(Screen[None], Generic[Subject], inherit_bindings=False):
         self._heading, self._key_bar = Heading(), KeyBar()
         self._panel_layout = PanelLayout(fills=self.LIVE)
         self._help: Help | None = None
+        self._with_content: list[Panel[Any]] = []
         self._had_room: list[Panel[Any]] = []  # the panels on the screen before one filled it
         self._filled_by_choice = False
 
@@ -129,6 +130,9 @@ class PanelScreen(Screen[None], Generic[Subject], inherit_bindings=False):
         self.update_classes(size_classes(app.size) | {"-away": app.away_since is not None})
         frame, subject = app.frame, self.subject(app.frame)
         self.show_panels(subject, frame)
+        if (with_content := [panel for panel in self.panels if panel.has_content]) != self._with_content:
+            self._with_content = with_content
+            self.refresh_bindings()
         viewing = self.viewing_now()
         heading = self.heading(subject, frame, viewing)
         if self.maximized and viewing.screen == "tiny":
@@ -178,7 +182,7 @@ class PanelScreen(Screen[None], Generic[Subject], inherit_bindings=False):
     def action_next_panel(self) -> None:
         count, place = len(self.panels), self.panels.index(self.panel)
         following = ((place + step) % count for step in range(1, count + 1))
-        self.action_go_to(next((index for index in following if self.panels[index].heights[0]), place))
+        self.action_go_to(next((index for index in following if self.panels[index].has_content), place))
 
     def action_fill(self) -> None:
         if self.maximized:
@@ -197,7 +201,9 @@ class PanelScreen(Screen[None], Generic[Subject], inherit_bindings=False):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "back":
             return bool(self._help or self.maximized or self.app.can_go_back)
-        return True
+        if action == "next_panel":
+            return len(self._with_content) > 1
+        return bool(self._with_content) or action not in ("fill", "go_to")
 
     async def action_back(self) -> None:
         if self._help:

@@ -131,6 +131,11 @@ def recent_calls(detail: Detail, viewing: Viewing) -> Content:
 def _calls(calls: Sequence[Call], viewing: Viewing) -> Content:
     labels = labels_of(tuple(sorted({call.tool for call in calls})))
 
+    longest = max([0.001, *(call.end - call.start for call in calls)])
+
+    def drawn(call: Call, width: int) -> Line:
+        return bar((call.end - call.start) / longest, width, "faint")
+
     def took(call: Call) -> Piece:
         seconds = call.end - call.start
         return f"{seconds:.1f}s" if seconds < 10 else span(seconds), ""
@@ -145,5 +150,6 @@ def _calls(calls: Sequence[Call], viewing: Viewing) -> Content:
         ),
         figures("", took, 6),
         words("", lambda call: _OUTCOMES[call.outcome], 9),
+        Column("", drawn, 8, viewing.width, rank=1),
     ]
     return table(columns, calls, viewing.width)

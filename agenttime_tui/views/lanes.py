@@ -1,6 +1,6 @@
 """The Agents panels: a lane an agent, on one time axis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
 
 from agenttime_tui.alerts.rules import critical_agent
@@ -18,7 +18,7 @@ from agenttime_tui.views.lines import Line
 from agenttime_tui.views.signs import agent_sign
 
 _TIME = 6  # columns
-_MARKS = len("✓ ") + len(" #2") + len(" ★")
+_MARKS = len("✓  R2 #2 ★")  # around a name
 _id_of, _name_of = attrgetter("id"), attrgetter("name")
 
 
@@ -30,68 +30,73 @@ def run_lanes(snapshot: Snapshot, details: Mapping[str, Detail], viewing: Viewin
     offset = lanes_offset(agents, viewing.width)
     axis = run_axis(run, finish.p50_at if finish else None, viewing.width - offset, viewing)
     chosen = next((stage for stage in run.stages if stage.name == viewing.stage), run.stages[-1])
-    columns = _columns(agents, critical_agent(chosen), offset, axis, details, viewing.width)
-    content = _lanes(columns, agents, offset, axis, viewing)
+    content = _lanes(agents, _marks(run.stages, chosen), axis, offset, details, viewing)
     return content._replace(start=content.keys.index(chosen.agents[-1].id))
 
 
 def stage_lanes(stage: Stage, now: float, details: Mapping[str, Detail], viewing: Viewing) -> Content:
-    agents, critical, width = stage.agents, critical_agent(stage), viewing.width
-    rounds = dict(zip(map(_id_of, agents), stage.round_of, strict=True)) if len(stage.rounds) > 1 else {}
-    round_width = len(f"R{len(stage.rounds)}")
-    offset = lanes_offset(agents, width)
-    before: list[Column[Agent]] = []
-    after: list[Column[Agent]] = []
-    if rounds and width >= 56:
-        before.append(figures("", lambda agent: (f"R{rounds[agent.id] + 1}", "dim"), round_width))
-    if width >= 56 and (stage.clocks.in_flight or stage.clocks.lost):
-        after.append(Column("", lambda agent, own: state_cell(agent, now, own), 32 if width >= 126 else 16))
-    taken = [sum(column.width + gap_at(width) for column in part) for part in (before, after)]
-    end = now if stage.clocks.in_flight else stage.clocks.end
-    axis = axis_over(stage.clocks.start, end, width - offset - sum(taken), viewing)
-    name, time, drawing = _columns(agents, critical, offset, axis, details, width)
-    content = _lanes([name, *before, time, drawing, *after], agents, offset + taken[0], axis, viewing)
-    return content._replace(start=content.keys.index(critical.id))
+    offset = lanes_offset(stage.agents, viewing.width)
+    room = viewing.width - offset
+    state: list[Column[Agent]] = []
+    if room >= 36 and (stage.clocks.in_flight or stage.clocks.lost):
+        state_width = 32 if room >= 96 else 14
+        state.append(Column("", lambda agent, width: state_cell(agent, now, width), state_width))
+        room -= state_width + gap_at(viewing.width)
+    axis = axis_over(stage.clocks.start, now if stage.clocks.in_flight else stage.clocks.end, room, viewing)
+    content = _lanes(stage.agents, _marks([stage], stage), axis, offset, details, viewing, *state)
+    return content._replace(start=content.keys.index(critical_agent(stage).id))
 
 
 def lanes_offset(agents: Sequence[Agent], width: int) -> int:
     """The columns that an agent's name and time take before its lane."""
-    name = min(_labels(agents).widest + _MARKS, max(16, min(width // 2 - 2, 26), width // 5))
-    return name + _TIME + 2 * gap_at(width)
+    most = max(min(width // 2, 26), width // 5)
+    return min(_labels(agents).widest + _MARKS, most) + _TIME + 2 * gap_at(width)
 
 
 def _labels(agents: Sequence[Agent]) -> Labels:
     return labels_of(tuple(map(_name_of, agents)))
 
 
-def _columns(
+def _marks(stages: Sequence[Stage], chosen: Stage) -> Callable[[Agent], str]:
+    """What follows an agent's name: its round, its attempt, and a star if the chosen stage waits for it."""
+    critical = critical_agent(chosen) if len(chosen.agents) > 1 else None
+    rounds: dict[str, int] = {}
+    for stage in stages:
+        if len(stage.rounds) > 1:
+            rounds.update(zip(map(_id_of, stage.agents), stage.round_of, strict=True))
+
+    def marks(agent: Agent) -> str:
+        text = f" R{rounds[agent.id] + 1}" if agent.id in rounds else ""
+        if agent.attempt > 1 or agent.replaced:
+            text += f" #{agent.attempt}"
+        return f"{text} ★" if agent is critical else text
+
+    return marks
+
+
+def _lanes(
     agents: Sequence[Agent],
-    critical: Agent,
-    offset: int,
+    marks: Callable[[Agent], str],
     axis: Axis,
+    offset: int,
     details: Mapping[str, Detail],
-    table_width: int,
-) -> list[Column[Agent]]:
+    viewing: Viewing,
+    *more: Column[Agent],
+) -> Content:
     labels = _labels(agents)
 
     def name(agent: Agent, width: int) -> Line:
         sign, colour = agent_sign(agent)
-        ending = f" #{agent.attempt}" if agent.attempt > 1 or agent.replaced else ""
-        if agent is critical and len(agents) > 1:
-            return [(f"{sign} ", colour), (labels.padded(agent.name, width - 2, f"{ending} ★"), "bold")]
-        return [(f"{sign} ", colour), (labels.padded(agent.name, width - 2, ending), "")]
+        return [(f"{sign} ", colour), (labels.padded(agent.name, width - 2, marks(agent)), "")]
 
-    return [
-        Column("", name, offset - _TIME - 2 * gap_at(table_width)),
+    columns: list[Column[Agent]] = [
+        Column("", name, offset - _TIME - 2 * gap_at(viewing.width)),
         figures("", lambda agent: (span(agent.work_s), ""), _TIME),
         Column("", lambda agent, _: lane(axis, agent, details.get(agent.id, Detail()).slices), axis.width),
+        *more,
     ]
-
-
-def _lanes(
-    columns: list[Column[Agent]], agents: Sequence[Agent], offset: int, axis: Axis, viewing: Viewing
-) -> Content:
-    legend = [*lane_legend(), aside("★ critical path")]
     return table(columns, agents, viewing.width)._replace(
-        keys=list(map(_id_of, agents)), notes=legend, bottom=axis_border(axis, offset, viewing)
+        keys=list(map(_id_of, agents)),
+        notes=[*lane_legend(), aside("★ critical path")],
+        bottom=axis_border(axis, offset, viewing),
     )

@@ -64,6 +64,8 @@ def wrapped(line: Line, width: int, most: int) -> list[Line]:
         for word in [*(f"{word} " for word in words[:-1]), words[-1]]:
             size = cells(word.rstrip())
             if size and used and used + size > width and len(lines) < most:
+                ending, ending_style = lines[-1][-1]
+                lines[-1][-1] = (ending.rstrip(), ending_style)
                 lines.append([])
                 used = 0
             last = lines[-1]

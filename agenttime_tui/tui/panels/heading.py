@@ -16,10 +16,12 @@ class Heading(Widget):
         super().__init__()
         self._lines: list[Line] = []
         self._width = 0
+        self._palette = self.app.palette
 
     def show(self, lines: list[Line], width: int) -> None:
         before, self._lines, self._width = self._lines, lines, width
-        if len(lines) != len(before):
+        if len(lines) != len(before) or self._palette != self.app.palette:
+            self._palette = self.app.palette
             self.refresh(layout=True)
         elif changed := [y for y, (old, new) in enumerate(zip(before, lines, strict=True)) if old != new]:
             self.refresh(*(Region(0, y, width, 1) for y in changed))
@@ -28,4 +30,4 @@ class Heading(Widget):
         return len(self._lines)
 
     def render_line(self, y: int) -> Strip:
-        return strip_of(self._lines[y] if y < len(self._lines) else [], self._width, self.app.palette)
+        return strip_of(self._lines[y] if y < len(self._lines) else [], self._width, self._palette)

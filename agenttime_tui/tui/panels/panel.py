@@ -60,10 +60,14 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         self._draw()
 
     @property
+    def has_content(self) -> bool:
+        return self._content.height > 0
+
+    @property
     def heights(self) -> tuple[int, int]:
-        """The rows that it wants and the most that it can use, with its borders. With no content, none."""
+        """The rows that it wants and the most that it can use, with its borders."""
         wanted, most = self._content.stretch or (self._content.height, self._content.height)
-        return (wanted + _BORDERS, most + _BORDERS) if wanted else (0, 0)
+        return wanted + _BORDERS, most + _BORDERS
 
     def _size_updated(
         self, size: Size, virtual_size: Size, container_size: Size, layout: bool = True
