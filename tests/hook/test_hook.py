@@ -121,5 +121,5 @@ def test_the_marketplace_leads_to_the_hooks_and_the_skill():
     plugin = ROOT / listed["source"]
     assert json.loads((plugin / ".claude-plugin/plugin.json").read_text())["name"] == listed["name"]
     hooks = json.loads((plugin / "hooks/hooks.json").read_text())["hooks"]
-    assert {groups[0]["hooks"][0]["command"] for groups in hooks.values()} == {"agenttime hook || exit 0"}
+    assert {groups[0]["hooks"][0]["command"] for groups in hooks.values()} == {"agenttime hook; exit 0"}
     assert (plugin / "skills/estimate/SKILL.md").is_file()
