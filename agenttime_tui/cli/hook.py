@@ -25,11 +25,11 @@ def run(options: object = None) -> int:
     """Whatever goes wrong, the agent goes on and hears nothing of it."""
     with suppress(Exception, KeyboardInterrupt):
         from agenttime_tui.hook.respond import respond
+        from agenttime_tui.logs.hook_input import hook_output
 
         if not sys.stdin.isatty():
             given = json.loads(sys.stdin.buffer.read(_MAX_INPUT_BYTES).decode("utf-8-sig", "replace"))
             if text := respond(given, time.time()):
-                said = {"hookEventName": given["hook_event_name"], "additionalContext": text}
                 # Past Python's buffer, which would complain at exit of a closed pipe.
-                os.write(1, json.dumps({"hookSpecificOutput": said}).encode() + b"\n")
+                os.write(1, json.dumps(hook_output(given, text)).encode() + b"\n")
     return 0

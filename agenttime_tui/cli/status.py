@@ -1,15 +1,12 @@
 from __future__ import annotations
 
-import os
-import select
-import sys
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.library.library import QUICK_HISTORY
 from agenttime_tui.library.resolve import preferred, resolve
-from agenttime_tui.logs.tail import parse
+from agenttime_tui.logs.status_input import read_status_input
 
 if TYPE_CHECKING:
     import argparse
@@ -20,7 +17,6 @@ tmux set -g status-right '#(agenttime status --tmux)'
 """
 
 NO_OPTIONS = SimpleNamespace(run=None, tmux=False, logs=[], gap=None, demo=False)
-_INPUT_WAIT_S = 0.02
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,32 +26,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    given = _status_line_input()
-    transcript, session = given.get("transcript_path", ""), given.get("session_id")
+    given = read_status_input()
     with shared.open_library(options) as library:
-        readers = library.catch_up_live(transcript)
+        readers = library.catch_up_live(given.transcript)
         if options.run:
             readers = [library.open(resolve(library, options.run).id)]
         now = library.clock()
         runs = {reader.id: (reader, run) for reader in readers if (run := reader.snapshot(now))}
-        own = [run for _, run in runs.values() if any(origin.session == session for origin in run.origins)]
-        if not (chosen := preferred(own or [run for _, run in runs.values()], folder=given.get("cwd", ""))):
+        own = [run for _, run in runs.values() if given.session in {o.session for o in run.origins} - {""}]
+        if not (chosen := preferred(own or [run for _, run in runs.values()], folder=given.folder)):
             return
         from agenttime_tui.monitor.snapshots import SnapshotMaker
         from agenttime_tui.views.wording import status_line
 
         line = status_line(SnapshotMaker(library, QUICK_HISTORY).snapshot(*runs[chosen]))
     print(line.replace("#", "##") if options.tmux else line)
-
-
-def _status_line_input() -> dict[str, str]:
-    """Claude Code writes JSON to a status line's input. Others may leave it open and write nothing."""
-    try:
-        if sys.stdin is None or sys.stdin.isatty():
-            return {}
-        if sys.platform != "win32" and not select.select([sys.stdin], [], [], _INPUT_WAIT_S)[0]:
-            return {}
-        given = parse(os.read(sys.stdin.fileno(), 1 << 20)) or {}
-    except OSError:
-        return {}
-    return {key: value for key, value in given.items() if isinstance(value, str) and "\0" not in value}

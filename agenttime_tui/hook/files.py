@@ -36,6 +36,19 @@ class HookFiles:
         except OSError:
             return None
 
+    def turn(self) -> tuple[str, bool]:
+        """The main agent's latest turn, and whether a message was typed during it."""
+        try:
+            with open(os.path.join(self.folder, "turn"), "rb") as file:
+                kept = json.load(file)
+        except (OSError, ValueError):
+            return "", False
+        return kept["turn"], kept["has_message"]
+
+    def set_turn(self, turn: str, has_message: bool) -> None:
+        with open(os.path.join(self.folder, "turn"), "wb", opener=self._open) as file:
+            file.write(json.dumps({"turn": turn, "has_message": has_message}).encode())
+
     def _open(self, path: str, flags: int) -> int:
         if not os.path.isdir(self.folder):
             for folder in (self._data, self.folder):

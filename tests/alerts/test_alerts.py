@@ -235,7 +235,6 @@ def test_a_permission_prompt_is_told_at_once_and_once(user):
     assert kinds(user.json("report", "--at", iso(agent.at + 1))) == ["needs_permission"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="a client's process is not checked on Windows")
 @pytest.mark.parametrize("leaves_its_file", [True, False])
 def test_a_dead_client_stops_the_run_and_a_resume_revives_it(user, leaves_its_file):
     log, agent = live_run(user.claude)

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -42,6 +43,33 @@ def test_it_speaks_at_a_prompt_and_then_only_now_and_then(user):
     ]
     assert "began 5m00s ago" in respond(event("UserPromptSubmit", prompt="<task-notification>"), START + 300)
     assert "began 5m01s ago" in respond(event("SessionStart", source="compact"), START + 301)
+
+
+def task_age(name, seconds, **fields):
+    return respond(event(name, **fields), START + seconds).partition("This task ")[2]
+
+
+def test_a_message_typed_in_mid_task_leaves_the_clock_running(user):
+    assert task_age("UserPromptSubmit", 0, prompt_id="first") == "begins now."
+    assert task_age("UserPromptSubmit", 200, prompt_id="first") == "began 3m20s ago."
+    assert task_age("PostToolUse", 400, prompt_id="first") == "began 6m40s ago."
+    notified = {"prompt_id": "second", "prompt": "<task-notification>"}
+    assert task_age("UserPromptSubmit", 600, **notified) == "began 10m00s ago."
+    assert task_age("PostToolUse", 780, prompt_id="second") == "began 13m00s ago."
+    assert task_age("UserPromptSubmit", 800, prompt_id="third") == "begins now."
+
+
+def test_a_message_that_the_task_ends_before_begins_the_next_task(user):
+    task_age("UserPromptSubmit", 0, prompt_id="first")
+    task_age("UserPromptSubmit", 600, prompt_id="first")
+    assert task_age("PostToolUse", 800, prompt_id="second", duration_ms=90_000) == "began 1m30s ago."
+
+
+def test_a_subagents_calls_do_not_move_the_main_agents_clock(user):
+    task_age("UserPromptSubmit", 0, prompt_id="first")
+    task_age("UserPromptSubmit", 10, prompt_id="first")
+    task_age("PostToolUse", 100, prompt_id="earlier", agent_id="a1")
+    assert task_age("PostToolUse", 200, prompt_id="first") == "began 3m20s ago."
 
 
 @pytest.mark.parametrize(
@@ -121,5 +149,25 @@ def test_the_marketplace_leads_to_the_hooks_and_the_skill():
     plugin = ROOT / listed["source"]
     assert json.loads((plugin / ".claude-plugin/plugin.json").read_text())["name"] == listed["name"]
     hooks = json.loads((plugin / "hooks/hooks.json").read_text())["hooks"]
-    assert {groups[0]["hooks"][0]["command"] for groups in hooks.values()} == {"agenttime hook; exit 0"}
+    assert len({groups[0]["hooks"][0]["command"] for groups in hooks.values()}) == 1
     assert (plugin / "skills/estimate/SKILL.md").is_file()
+
+
+@pytest.mark.parametrize("shell", ["sh -c", "pwsh -NoProfile -NonInteractive -Command"])
+@pytest.mark.parametrize("installed", [True, False])
+def test_the_plugins_command_never_blocks_an_agent(user, shell, installed):
+    program, *options = shell.split()
+    if not (found := shutil.which(program)):
+        pytest.skip(f"{program} is not installed")
+    hooks = json.loads((ROOT / "plugin/hooks/hooks.json").read_text())["hooks"]
+    path = os.pathsep.join([os.path.dirname(found), os.defpath])
+    if installed:
+        path += os.pathsep + os.path.dirname(sys.executable)
+    done = subprocess.run(
+        [found, *options, hooks["UserPromptSubmit"][0]["hooks"][0]["command"]],
+        input=json.dumps(event("UserPromptSubmit")),
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, "Clock: " in done.stdout) == (0, installed)
