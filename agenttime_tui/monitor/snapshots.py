@@ -37,6 +37,10 @@ class SnapshotMaker:
                 # Old clients name stages only in the record, so any of the planned ones may be done.
                 outlook = outlook._replace(finish=None, unknown="the logs do not say which stage it is in")
         warnings = []
+        if run.incomplete:
+            warnings.append(
+                "This run is incomplete: part of its history was lost, so its figures are too low."
+            )
         if (ahead := run.now - self._library.clock()) > _AHEAD_S and run.now == run.last_line:
             warnings.append(f"The logs are {rough(ahead)} ahead of this machine's clock.")
         return Snapshot(

@@ -118,6 +118,7 @@ class Engine:
             effort=effort,
             origins=tuple(sorted(facts.origins)),
             gap_s=self.rules.gap_s,
+            incomplete=facts.damage is not None,
         )
 
     def _no_clocks(self) -> Clocks:

@@ -85,6 +85,12 @@ class Break(NamedTuple):
     cause: BreakCause
 
 
+class Damage(NamedTuple):
+    """Part of the run was lost from the history. It is withdrawn once the run is whole again."""
+
+    last_line: float  # of the run when it was whole, or 0
+
+
 class Origin(NamedTuple):
     """A session that holds logs of the run."""
 
@@ -94,7 +100,7 @@ class Origin(NamedTuple):
     parent: str = ""  # the session that spawned this one
 
 
-Fact = Entry | Naming | Outline | Record | Recorded | Client | Process | Break | Origin
+Fact = Entry | Naming | Outline | Record | Recorded | Client | Process | Break | Damage | Origin
 
 # By the name under which each is stored, which never changes.
 FACT_TYPES: dict[str, Any] = {
@@ -106,6 +112,7 @@ FACT_TYPES: dict[str, Any] = {
     "Client": Client,
     "Process": Process,
     "Break": Break,
+    "Damage": Damage,
     "Origin": Origin,
 }
 _STORED_NAMES = {kind: name for name, kind in FACT_TYPES.items()}

@@ -25,6 +25,7 @@ def merged(runs: Sequence[Run]) -> Run:
         gaps=gaps,
         limit_s=limit_s,
         limits=tuple(limits),
+        incomplete=any(run.incomplete for run in runs),
     )
 
 

@@ -205,6 +205,7 @@ class Run(NamedTuple):
     effort: str
     origins: tuple[Origin, ...]
     gap_s: float
+    incomplete: bool = False  # part of it was lost from the history
 
     @property
     def live(self) -> bool:

@@ -7,6 +7,7 @@ from agenttime_tui.timing.agent_state import AgentState, OutsideMark
 from agenttime_tui.timing.facts import (
     Break,
     Client,
+    Damage,
     Entry,
     Fact,
     JournalWord,
@@ -44,6 +45,7 @@ class RunFacts:
         self.processes: list[Process] = []
         self.breaks: list[Break] = []
         self.origins: list[Origin] = []
+        self.damage: Damage | None = None
         self.marks: list[OutsideMark] = []
 
     def learn(self, facts: Iterable[Fact]) -> list[Fact]:
@@ -89,6 +91,8 @@ class RunFacts:
             self.breaks = sorted([*self.breaks, fact])
             if fact.cause == "launch":
                 self._mark(fact.at - _LAUNCH_LEAD_S, stops=True)
+        elif isinstance(fact, Damage):
+            self.damage = max(fact, self.damage or fact)
         else:
             self.origins.append(fact)
 

@@ -40,7 +40,7 @@ class RunSummary(NamedTuple):
     tokens: int
     agents: int
     lost: int
-    recorded: bool  # some times are the record's, so working time is unknown
+    recorded: bool  # some times are the record's, or were lost, so working time is unknown
     whole: bool  # it completed, and reached its last planned stage that always runs
     titles: tuple[str, ...]
     stages: tuple[tuple[str, float], ...]  # each started stage's working time, redone work included
@@ -80,8 +80,11 @@ def summary_of(run: Run) -> RunSummary:
         tokens=run.clocks.tokens.total,
         agents=run.clocks.agents,
         lost=run.clocks.lost,
-        recorded=run.clocks.recorded > 0,
-        whole=run.state == "completed" and reached_end and bool(run.stages) and not wiped_out,
+        recorded=run.clocks.recorded > 0 or run.incomplete,
+        whole=run.state == "completed"
+        and reached_end
+        and bool(run.stages)
+        and not (wiped_out or run.incomplete),
         titles=run.titles,
         stages=tuple((stage.name, stage.clocks.working_s) for stage in run.stages),
         rounds=tuple(

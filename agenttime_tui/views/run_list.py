@@ -61,7 +61,7 @@ def run_table(runs: Sequence[RunSummary], simulated: bool) -> Table:
             f"{len(columns) - len(shown)} rarer stages are left out here; --format csv has them all."
         )
     if any(run.recorded for run in runs):
-        notes.append("? marks a run whose transcripts were gone, so that its working time is unknown.")
+        notes.append("? marks a run whose working time is unknown: its transcripts or its history were lost.")
     return Table("", header, rows, notes + ["These logs are simulated."] * simulated)
 
 

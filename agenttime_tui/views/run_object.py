@@ -27,6 +27,7 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
         "end": None if run.live else iso(run.end),
         "elapsed_s": round(run.elapsed_s, 3),
         **_clocks(clocks),
+        **({"working_s": None} if run.incomplete else {}),
         "limit_s": run.limit_s,
         "waiting_s": None if clocks.recorded else run.waiting_s,
         "ended_by": run.ended_by or None,
@@ -66,6 +67,7 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
             "agents": record.agents,
             "tokens": record.tokens,
         },
+        "incomplete": run.incomplete,
         "skipped_lines": sum(times for _, times in snapshot.skipped),
         "simulated": snapshot.simulated,
     }
