@@ -9,25 +9,36 @@ from importlib import import_module
 
 from agenttime_tui.errors import Problem
 
-COMMANDS = {
-    "watch": "the live screen (the default command)",
-    "demo": "the live screen on a simulated run, to try it out",
-    "replay": "the screen on a past run, with speed, pause and seek",
-    "report": "a run's stage table",
-    "runs": "history: a row a run, a column a stage",
-    "status": "one line, for a status bar",
-    "snapshot": "save the screen as PNG, SVG, Markdown or text",
-    "estimate": "how long a piece of work will take",
-    "audit": "an estimate against what happened",
-    "backtest": "how good the forecasts have been",
-    "sessions": "model, tool and human time of plain sessions",
-    "context": "an agent's inputs for estimating a task",
-    "score": "score an agent's estimate by the rubric",
-    "hook": "the Claude Code hook that gives agents a clock",
-    "history": "export, import or forget history",
-    "doctor": "what was found and what was skipped",
-    "completion": "a shell's completion script",
+COMMAND_GROUPS = {
+    "watch a run": {
+        "watch": "the live screen (the default command)",
+        "status": "one line, for a status bar",
+        "snapshot": "save the screen as PNG, SVG, Markdown or text",
+        "demo": "the live screen on a simulated run, to try it out",
+    },
+    "look back": {
+        "report": "a run's stage table",
+        "runs": "history: a row a run, a column a stage",
+        "replay": "the screen on a past run, with speed, pause and seek",
+        "backtest": "how good the forecasts have been",
+    },
+    "estimate a workflow": {
+        "estimate": "how long a piece of work will take",
+        "audit": "an estimate against what happened",
+    },
+    "plain sessions and their tasks": {
+        "sessions": "model, tool and human time of plain sessions",
+        "context": "an agent's inputs for estimating a task",
+        "score": "score an agent's estimate by the rubric",
+    },
+    "set up and maintain": {
+        "hook": "the Claude Code hook that gives agents a clock",
+        "history": "export, import or forget history",
+        "doctor": "what was found and what was skipped",
+        "completion": "a shell's completion script",
+    },
 }
+COMMANDS = {name: what for group in COMMAND_GROUPS.values() for name, what in group.items()}
 
 
 def main(arguments: list[str] | None = None) -> int:

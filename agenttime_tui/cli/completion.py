@@ -15,4 +15,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    print(shtab.complete(whole_parser(with_options=True), options.shell))
+    print(shtab.complete(whole_parser(), options.shell))
