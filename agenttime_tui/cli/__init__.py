@@ -50,6 +50,9 @@ def main(arguments: list[str] | None = None) -> int:
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
         # To its client, status 2 would mean "block this call": so no parser, and nothing for a bad option.
         return 0 if arguments[1:] else int(import_module("agenttime_tui.cli.hook").run())
+    # Python gives None for a stream that was closed before it started.
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

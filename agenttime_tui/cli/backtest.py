@@ -35,7 +35,9 @@ def run(options: argparse.Namespace) -> None:
         library.catch_up()
         past = sorted(library.past(), key=lambda run: (run.start, run.id))
         chosen = [
-            run for run in past if scorable(run) and options.project in (None, project_name(run.project))
+            run
+            for run in library.listed(past)
+            if scorable(run) and options.project in (None, project_name(run.project))
         ]
         if not chosen:
             where = library.looked_in if options.project is None else "that project"

@@ -5,9 +5,10 @@ import sys
 from agenttime_tui.cli import options as shared
 from agenttime_tui.errors import Problem
 from agenttime_tui.hook.files import HookFiles, hooks_folder
+from agenttime_tui.library import forgetting
 from agenttime_tui.library.library import Library
-from agenttime_tui.library.resolve import begun_with, resolve
-from agenttime_tui.library.transfer import export_lines, import_file
+from agenttime_tui.library.resolve import resolve
+from agenttime_tui.library.transfer import check_file, export_lines, import_file
 from agenttime_tui.logs import find
 from agenttime_tui.text import clean, counted
 from agenttime_tui.timing.model import RunKind
@@ -40,19 +41,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     with shared.open_library(options) as library:
         {"export": _export, "import": _import, "forget": _forget}[options.action](library, options)
-        if options.action != "export" and not library.saving:
-            raise Problem("Nothing was changed, because history cannot be saved.")
 
 
 def _export(library: Library, options: argparse.Namespace) -> None:
     kinds: tuple[RunKind, ...] = ("workflow", "session") if options.sessions else ("workflow",)
+    library.check_store()  # now, so that the logs can mend what it finds
     for kind in kinds:
         library.catch_up(kind)
     wanted = {resolve(library, name).id for name in options.run}
-    found = (
-        run for kind in (("workflow", "session") if wanted else kinds) for run in library.summaries(kind)
-    )
-    runs = [run for run in found if not wanted or run.id in wanted]
+    if wanted:
+        runs = [
+            run for run in (*library.history("workflow"), *library.history("session")) if run.id in wanted
+        ]
+    else:
+        runs = [run for kind in kinds for run in library.summaries(kind)]
     path = options.output or options.file
     if path in (None, "-"):
         sys.stdout.writelines(line.decode() for line in export_lines(library, runs))
@@ -65,6 +67,8 @@ def _export(library: Library, options: argparse.Namespace) -> None:
             raise Problem(f"{clean(path, 1000)} is not a file. For standard output, give no file.")
         with open(unfinished, "xb") as file:
             file.writelines(export_lines(library, runs))
+            file.flush()
+            os.fsync(file.fileno())
         os.replace(unfinished, target)
     except OSError as error:
         raise Problem(f"{clean(path, 1000)}: {error.strerror}") from None
@@ -76,26 +80,28 @@ def _export(library: Library, options: argparse.Namespace) -> None:
 
 def _import(library: Library, options: argparse.Namespace) -> None:
     for path in options.files:
-        changed, unchanged, forgotten = import_file(library, path)
-        passed = f", {forgotten} left out as forgotten" * bool(forgotten)
-        print(
-            f"{path}: {counted(changed, 'run')} added or extended, {unchanged} already here{passed}",
-            file=sys.stderr,
+        check_file(library, path)
+    for path in options.files:
+        outcomes = import_file(library, path)
+        if not library.saving:
+            raise Problem(f"{path} was not imported in full, because history cannot be saved.")
+        told = (
+            f"{counted(outcomes['changed'], 'run')} added or extended, {outcomes['unchanged']} already here"
         )
+        if outcomes["forgotten"]:
+            told += f", {outcomes['forgotten']} left out as forgotten"
+        print(f"{path}: {told}", file=sys.stderr)
+    shared.tell_of_incomplete(library)
 
 
 def _forget(library: Library, options: argparse.Namespace) -> None:
-    forgotten = library.forgotten()
     if options.undo:
-        for name in options.runs:
-            if not (ids := begun_with(name, forgotten)):
-                raise Problem(f"{clean(name)} is not a forgotten run.")
-            for run_id in ids:
-                library.unforget(run_id)
-                print(f"{run_id} can be read again.", file=sys.stderr)
+        for run_id in forgetting.undo(library, options.runs):
+            print(f"{run_id} can be read again.", file=sys.stderr)
         return
-    for run_id in [name if name in forgotten else resolve(library, name).id for name in options.runs]:
-        library.forget(run_id)
-        if run_id in find.names(hooks_folder(data := library.data_folder)):
-            HookFiles(data, run_id).remove()
+    run_ids = forgetting.forget(library, options.runs)
+    for run_id in set(find.names(hooks_folder(library.data_folder))).intersection(run_ids):
+        HookFiles(library.data_folder, run_id).remove()
+    forgetting.require_erased(library, run_ids)
+    for run_id in run_ids:
         print(f"Forgot {run_id}. Its logs are untouched.", file=sys.stderr)

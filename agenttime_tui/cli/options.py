@@ -9,11 +9,12 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from agenttime_tui.errors import Problem
-from agenttime_tui.history.store import Store
+from agenttime_tui.history.store import PATIENCE_S, Store
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs.find import roots
 from agenttime_tui.project.settings import config_path, data_folder, read_settings
-from agenttime_tui.text import clean
+from agenttime_tui.text import clean, listed
+from agenttime_tui.timing.model import RunKind
 
 if TYPE_CHECKING:
     import argparse
@@ -62,7 +63,9 @@ def add_speed(parser: argparse.ArgumentParser, default: float | None) -> None:
 
 
 @contextmanager
-def open_library(options: argparse.Namespace, stays_open: bool = False) -> Iterator[Library]:
+def open_library(
+    options: argparse.Namespace, stays_open: bool = False, patience_s: float = PATIENCE_S
+) -> Iterator[Library]:
     """The user's logs and history, or the demo's. Nothing has been read yet: see `Library.catch_up`."""
     with ExitStack() as stack:
         if options.demo:
@@ -76,11 +79,12 @@ def open_library(options: argparse.Namespace, stays_open: bool = False) -> Itera
             settings = read_settings(config_path())
             library = Library(
                 roots(options.logs),
-                Store(data_folder()),
+                Store(data_folder(), patience_s),
                 settings,
                 gap_s=options.gap,
                 progress=_show_progress if sys.stderr.isatty() else None,
                 stays_open=stays_open,
+                only_these_logs=bool(options.logs),
             )
             stack.callback(library.close)
         try:
@@ -88,6 +92,12 @@ def open_library(options: argparse.Namespace, stays_open: bool = False) -> Itera
         finally:
             for notice in library.notices():
                 print(f"agenttime: {notice}", file=sys.stderr)
+
+
+def tell_of_incomplete(library: Library, kind: RunKind = "workflow") -> None:
+    if run_ids := [head.id for head in library.listed(library.incomplete(kind))]:
+        advice = "Part of the history was lost; their logs or a whole export would bring it back."
+        print(f"agenttime: incomplete, and in no baseline: {listed(run_ids, 10)}. {advice}", file=sys.stderr)
 
 
 def _show_progress(done: int, total: int) -> None:

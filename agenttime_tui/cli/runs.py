@@ -43,6 +43,7 @@ def run(options: argparse.Namespace) -> None:
 
             result = with_scope(result, scopes(library, runs))
         show(result, options.format)
+        shared.tell_of_incomplete(library)
 
 
 def _run_objects(library: Library, runs: list[RunSummary]) -> list[object]:

@@ -43,7 +43,9 @@ def run(options: argparse.Namespace) -> None:
             result = session_result(session, sessions.main_agent(session), measures, library.simulated)
             return show(result, options.format)
         project = options.project and sessions.project(options.project)
-        chosen = [session for session in sessions.all if not project or session.project == project]
+        chosen = [
+            session for session in library.listed(sessions.all) if not project or session.project == project
+        ]
         if options.tokens:
             workflows = None if project else sessions.workflow_tokens()
             return show(token_result(chosen, sessions.inner_tokens(chosen), workflows), options.format)

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from agenttime_tui.cli import options as shared
+from agenttime_tui.history.store import SHORT_PATIENCE_S
 from agenttime_tui.library.library import QUICK_HISTORY
 from agenttime_tui.library.resolve import preferred, resolve
 from agenttime_tui.logs.status_input import read_status_input
@@ -27,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     given = read_status_input()
-    with shared.open_library(options) as library:
+    with shared.open_library(options, patience_s=SHORT_PATIENCE_S) as library:
         readers = library.catch_up_live(given.transcript)
         if options.run:
             readers = [library.open(resolve(library, options.run).id)]

@@ -1,126 +1,175 @@
-"""Opens the store's file: makes it, checks its format, and sets a damaged one aside."""
+"""Opens the store's file, or a copy of it in memory, and puts a rebuilt one in its place.
+
+The file has a rollback journal and no write-ahead log. That log needs memory that all processes share,
+which those on two machines with one home folder cannot have: see sqlite.org/useovernet.html.
+"""
 
 import os
 import sqlite3
 import time
+from contextlib import closing, suppress
 
 from agenttime_tui.errors import Problem
+from agenttime_tui.history.chunks import Damaged
+from agenttime_tui.history.schema import FORMAT, PAGE_BYTES, create_tables
 
-FORMAT = 1
 FILE_NAME = "history.db"
-BUSY_S = 20.0
+DAMAGED = ".damaged-"  # in the name of a file that was set aside
+_SIDE_FILES = ("-journal", "-wal", "-shm")
+_COPY_PATIENCE_S = 0.1
+_OLD_RELEASE_PATIENCE_S = 2.0
 
-# `chunks` is the history: every event and fact. `runs.profile`, `tracks` and `files` can be made again.
-_SCHEMA = (
-    """CREATE TABLE runs (
-        n INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
-        version INTEGER NOT NULL, revision INTEGER NOT NULL, gap REAL NOT NULL,
-        signature INTEGER NOT NULL, live INTEGER NOT NULL, last REAL NOT NULL, profile BLOB)""",
-    "CREATE INDEX runs_by_time ON runs (kind, last)",
-    "CREATE INDEX live_runs ON runs (kind) WHERE live",
-    "CREATE TABLE chunks (run INTEGER NOT NULL, agent TEXT NOT NULL, body BLOB NOT NULL)",
-    "CREATE INDEX chunks_by_agent ON chunks (run, agent)",
-    """CREATE TABLE tracks (
-        run INTEGER NOT NULL, agent TEXT NOT NULL, state BLOB NOT NULL, UNIQUE (run, agent))""",
-    """CREATE TABLE files (
-        run INTEGER NOT NULL, path TEXT NOT NULL, cursor BLOB NOT NULL, PRIMARY KEY (run, path)
-    ) WITHOUT ROWID""",
-    "CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID",
-    "CREATE TABLE notes (topic TEXT NOT NULL, key TEXT NOT NULL, body BLOB NOT NULL, UNIQUE (topic, key))",
+# The disk or another process is at fault. Any other error means that the file's content is.
+_OUTSIDE_FAULTS = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_NOLFS,
+    sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_READONLY,
 )
+# The latter comes of an error message that quotes a damaged name.
+FAULTS = (sqlite3.DatabaseError, OSError, UnicodeDecodeError)
 
 
-class Damaged(sqlite3.DatabaseError):
-    """The file is SQLite's, but what it holds does not read."""
+def is_damage(error: Exception) -> bool:
+    return not isinstance(error, OSError | sqlite3.ProgrammingError) and _code(error) not in _OUTSIDE_FAULTS
 
 
-def is_damage(error: sqlite3.Error) -> bool:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return isinstance(error, Damaged) or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+def _code(error: Exception) -> int:
+    return (getattr(error, "sqlite_errorcode", None) or 0) & 0xFF
 
 
-def open_file(path: str) -> sqlite3.Connection:
+def create_file(path: str) -> None:
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     if not os.path.exists(path):
-        # SQLite gives its side files the mode of this one.
+        # SQLite gives its journal the mode of this file.
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-    db = _connect(path)
+
+
+def open_file(path: str, patience_s: float) -> sqlite3.Connection:
+    """`patience_s` is how long it waits for another process's lock."""
+    deadline = time.monotonic() + min(patience_s, _OLD_RELEASE_PATIENCE_S)
+    while True:
+        db = _connect(path, patience_s)
+        try:
+            if _format(db, path) == FORMAT or _leave_write_ahead_log(db):
+                _prepare(db, path)
+                return db
+            if time.monotonic() > deadline:
+                raise OSError(0, "an older agenttime has it open; close that one")
+        except BaseException:
+            db.close()
+            raise
+        db.close()  # or two that start together would each wait for the other
+        time.sleep(0.005 + os.getpid() % 10 / 500)
+
+
+def _leave_write_ahead_log(db: sqlite3.Connection) -> bool:
+    """Format 1 had one. False while another process has the file open, and so might write in that format."""
     try:
+        db.execute("PRAGMA journal_mode = DELETE")
+    except sqlite3.OperationalError as error:
+        if _code(error) != sqlite3.SQLITE_BUSY:
+            raise
+        return False
+    return True
+
+
+def open_memory() -> sqlite3.Connection:
+    db = _connect(":memory:")
+    _prepare(db, "")
+    return db
+
+
+def copy_to_memory(path: str) -> sqlite3.Connection:
+    """Raises one of `FAULTS` if the file cannot be read whole."""
+    try:
+        return _copy(path, "mode=ro")
+    except FAULTS:  # it is locked, or SQLite cannot make a side file: tell it not to try
+        return _copy(path, "immutable=1")
+
+
+def _copy(path: str, mode: str) -> sqlite3.Connection:
+    db = _connect(":memory:")
+    try:
+        with closing(connect_to_read(path, mode)) as stored:
+            stored.execute("BEGIN")  # with the lock in hand, the backup cannot wait for one for ever
+            stored.execute("SELECT count(*) FROM sqlite_master").fetchall()
+            stored.backup(db)
         _prepare(db, path)
-        db.execute("PRAGMA synchronous = NORMAL")  # with WAL, a power cut loses only what the logs still hold
-        db.execute("PRAGMA cache_size = -512")  # KB; the system caches the file too
     except BaseException:
         db.close()
         raise
     return db
 
 
-def open_memory(path: str) -> sqlite3.Connection:
-    """A store that is not saved, starting from whatever can still be read of the one at `path`."""
+def connect_to_read(path: str, mode: str) -> sqlite3.Connection:
     from pathlib import Path
 
-    # Where the folder is read-only, SQLite cannot make its side files, and must be told not to try.
-    for mode in ("mode=ro", "immutable=1", ""):
-        db = _connect(":memory:")
-        try:
-            if mode:
-                stored = _connect(f"{Path(path).absolute().as_uri()}?{mode}")
-                try:
-                    stored.execute("SELECT count(*) FROM runs")
-                    stored.backup(db)
-                finally:
-                    stored.close()
-                if db.execute("PRAGMA quick_check").fetchone() != ("ok",):
-                    continue
-            _prepare(db, path)
-            break
-        except sqlite3.Error:
-            db.close()
-    return db
+    return _connect(f"{Path(path).absolute().as_uri()}?{mode}", _COPY_PATIENCE_S)
 
 
-def set_aside(path: str) -> str:
-    """Rename a damaged store, with its side files, and return the new name."""
-    aside = f"{path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
-    for suffix in ("-wal", "-shm", ""):
-        if os.path.exists(path + suffix):
-            os.replace(path + suffix, aside + suffix)
+def replace_damaged(path: str, rebuilt: sqlite3.Connection) -> str:
+    """Returns the name under which the damaged file is kept. A store is in its place at every moment."""
+    import shutil
+
+    aside = f"{path}{DAMAGED}{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+    unfinished = f"{path}.{os.getpid()}.part"
+    try:
+        create_file(unfinished)
+        with closing(_connect(unfinished)) as db:
+            rebuilt.backup(db)
+        create_file(aside)
+        shutil.copyfile(path, aside)
+        for suffix in _SIDE_FILES:
+            with suppress(FileNotFoundError):
+                os.replace(path + suffix, aside + suffix)
+        os.replace(unfinished, path)
+    except FAULTS:
+        for own in (unfinished, aside):
+            with suppress(OSError):
+                os.remove(own)
+        raise
     return aside
 
 
-def _connect(target: str) -> sqlite3.Connection:
+def _connect(target: str, patience_s: float = 0.0) -> sqlite3.Connection:
     uri = target.startswith("file:")
-    return sqlite3.connect(target, timeout=BUSY_S, isolation_level=None, check_same_thread=False, uri=uri)
+    return sqlite3.connect(target, timeout=patience_s, isolation_level=None, check_same_thread=False, uri=uri)
 
 
-def _prepare(db: sqlite3.Connection, path: str) -> None:
-    found = db.execute("PRAGMA user_version").fetchone()[0]
+def _format(db: sqlite3.Connection, path: str) -> int:
+    found: int = db.execute("PRAGMA user_version").fetchone()[0]
     if found > FORMAT:
         raise Problem(
             f"{path} has format {found}, and this release reads format {FORMAT}: upgrade agenttime."
         )
-    if found == FORMAT:
+    return found
+
+
+def _prepare(db: sqlite3.Connection, path: str) -> None:
+    db.execute("PRAGMA synchronous = FULL")
+    db.execute("PRAGMA secure_delete = ON")  # so that no salvage finds a row that was deleted
+    db.execute("PRAGMA temp_store = MEMORY")
+    db.execute("PRAGMA cache_size = -512")  # KB; the system caches the file too
+    if _format(db, path) == FORMAT:
         return
-    _use_wal(db)
+    db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
     with db:
         db.execute("BEGIN IMMEDIATE")
-        if db.execute("PRAGMA user_version").fetchone()[0] == FORMAT:
-            return  # another process was quicker
-        if db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
-            raise Damaged("it has no format version")
-        for statement in _SCHEMA:
-            db.execute(statement)
-        db.execute(f"PRAGMA user_version = {FORMAT}")
+        found = _format(db, path)  # another process may have been quicker
+        if found == 1:
+            from agenttime_tui.history.migration import migrate
 
-
-def _use_wal(db: sqlite3.Connection) -> None:
-    """This change does not wait for a lock by itself."""
-    deadline = time.monotonic() + BUSY_S
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
+            migrate(db)
+        elif found != FORMAT:
+            if db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+                raise Damaged("it has no format version")
+            create_tables(db)
+    if found == 1:
+        with suppress(sqlite3.OperationalError):  # it only gives back the old tables' room
+            db.execute("VACUUM")

@@ -9,6 +9,10 @@ _T = TypeVar("_T")
 
 Figures = tuple[float, float | None, int | None]
 Claims = dict[str, dict[str, Figures]]  # by a task's number, and then by the kind of claim
+# How long calls ran and whether they failed, permission waits, retries and compactions.
+Measured = tuple[
+    dict[str, tuple[float, bool]], dict[str, tuple[float, float]], dict[str, int], dict[str, float]
+]
 Packed = Any  # a value that a higher layer packs and unpacks
 
 
@@ -18,22 +22,23 @@ class Topic(Generic[_T]):
     They are kept as JSON, so a tuple comes back as a list.
     """
 
-    def __init__(self, store: Store, name: str) -> None:
-        self._store, self._name = store, name
+    def __init__(self, store: Store, name: str, shape: Any = None) -> None:
+        """With a `shape`, a type that imports are checked against, a run's note is exported with it."""
+        self._store, self.name, self.shape = store, name, shape
 
     def get(self, key: str = "") -> _T | None:
-        value: _T | None = self._store.note(self._name, key)
+        value: _T | None = self._store.note(self.name, key)
         return value
 
     def all(self) -> dict[str, _T]:
-        return self._store.notes(self._name)
+        return self._store.notes(self.name)
 
     def set(self, value: _T, key: str = "") -> None:
         self.update({key: value})
 
     def update(self, values: Mapping[str, _T | None]) -> None:
         """None removes a note."""
-        self._store.set_notes(self._name, values)
+        self._store.set_notes(self.name, values)
 
 
 class Notes:
@@ -42,8 +47,12 @@ class Notes:
     def __init__(self, store: Store) -> None:
         self.theme = Topic[str](store, "theme")
         self.left_out = Topic[bool](store, "left out")  # by run
-        self.claims = Topic[Claims](store, "claims")  # by session
-        self.measures = Topic[Packed](store, "measures")  # by session
+        self.claims = Topic[Claims](store, "claims", Claims)  # by session
+        self.measures = Topic[Measured](store, "measures", Measured)  # by session
         self.measure_cursors = Topic[dict[str, Packed]](store, "measure cursors")
         self.digests = Topic[Packed](store, "digests")  # by session
         self.swept = Topic[float](store, "swept")  # by log folders: all launches before then were seen
+
+    @property
+    def exported(self) -> dict[str, Topic[Any]]:
+        return {topic.name: topic for topic in vars(self).values() if topic.shape}

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from agenttime_tui.forecast.forecaster import Forecaster
 from agenttime_tui.forecast.outlook import Outlook
-from agenttime_tui.history.store import Store
+from agenttime_tui.history.store import SHORT_PATIENCE_S, Store
 from agenttime_tui.library.library import QUICK_HISTORY, Library
 from agenttime_tui.logs import places
 from agenttime_tui.logs.find import Roots
@@ -19,7 +19,7 @@ def stage_standing(transcript: str, agent: str, now: float) -> Iterator[str]:
     """Reads this one run, and takes history as the store has it. Empty outside a workflow."""
     if not (source := places.run_of_agent(transcript, agent)):
         return
-    with closing(Store(data_folder())) as store:
+    with closing(Store(data_folder(), SHORT_PATIENCE_S)) as store:
         library = Library(Roots((), ()), store, read_settings(config_path()))
         reader = library.reader(source)
         reader.read(now)

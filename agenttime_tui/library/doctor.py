@@ -6,12 +6,12 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 
-from agenttime_tui.history.database import FORMAT
+from agenttime_tui.history.schema import FORMAT
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs import find, places
 from agenttime_tui.logs.clients import clients, is_alive
 from agenttime_tui.logs.file_events import FileEvents
-from agenttime_tui.text import counted
+from agenttime_tui.text import counted, listed
 from agenttime_tui.timing.model import RunKind
 
 _FILES_NAMED = 10
@@ -38,19 +38,12 @@ def findings(library: Library) -> Iterator[Finding]:
         "clients",
         f"{alive[True]} running, {alive[False]} dead, {alive[None]} that cannot be checked from here",
     )
-    size = sum(
-        os.path.getsize(path)
-        for path in (library.store_path, f"{library.store_path}-wal")
-        if os.path.isfile(path)
-    )
-    yield (
-        "store",
-        f"{library.store_path}: format {FORMAT}, {size / 1e6:.1f} MB, {len(library.forgotten())} forgotten",
-    )
+    size = os.path.getsize(library.store_path) if os.path.isfile(library.store_path) else 0
+    forgotten = len(library.forgotten())
+    yield "store", f"{library.store_path}: format {FORMAT}, {size / 1e6:.1f} MB, {forgotten} forgotten"
     yield from (("store", notice) for notice in library.notices())
-    for name in sorted(find.names(os.path.dirname(library.store_path))):
-        if ".damaged-" in name and name[-1].isdigit():
-            yield "store", f"{name} was damaged and set aside; delete it once you have no need of it"
+    for path in library.old_stores():
+        yield "store", f"{os.path.basename(path)} is an old copy; delete it once you have no need of it"
     yield "file events", _file_events()
 
 
@@ -73,6 +66,8 @@ def _history(library: Library, kind: RunKind) -> Iterator[Finding]:
         f"{kind}s",
         f"{len(on_disk)} in the logs, {live} live, {len(heads.keys() - on_disk)} more only in history",
     )
+    if incomplete := [head.id for head in library.incomplete(kind)]:
+        yield f"{kind}s", f"{len(incomplete)} incomplete, after damage: {listed(incomplete, _FILES_NAMED)}"
     versions: set[str] = set()
     skipped = []
     for run_id in heads:

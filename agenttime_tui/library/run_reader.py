@@ -2,10 +2,15 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from agenttime_tui.history import chunks
-from agenttime_tui.history.store import Head, Store, Update
+from agenttime_tui.history.chunks import FACTS, as_json, rows_in
+from agenttime_tui.history.store import Store
+from agenttime_tui.history.tables import UNREAD, Head, Update
+from agenttime_tui.library import revisions
 from agenttime_tui.library.client_facts import sighting
+from agenttime_tui.library.known_run import Extent, KnownRun
+from agenttime_tui.library.run_rows import RunRows
 from agenttime_tui.logs import find
 from agenttime_tui.logs.clients import ClientProcess
 from agenttime_tui.logs.find import LogFile, Source
@@ -14,17 +19,11 @@ from agenttime_tui.logs.tail import Cursor
 from agenttime_tui.timing.agent_state import AgentState
 from agenttime_tui.timing.calls import CallLog
 from agenttime_tui.timing.engine import Engine
-from agenttime_tui.timing.events import Event, in_order
-from agenttime_tui.timing.facts import Fact, Origin, pack_fact, unpack_fact
+from agenttime_tui.timing.events import Event
+from agenttime_tui.timing.facts import Client, Fact, Origin, Process, unpack_fact
 from agenttime_tui.timing.model import GroupBy, Rules, Run
 from agenttime_tui.timing.recording import Recording
 from agenttime_tui.timing.run_summary import summary_of
-
-# Raise it when a reader, an AgentState or a RunSummary changes: stored events are then folded again, and the
-# logs that survive are read again.
-REVISION = 2
-
-_CALL_LOGS_KEPT = 20  # 16 agents work at once
 
 
 class RunReader:
@@ -39,31 +38,40 @@ class RunReader:
     def _load(self) -> None:
         saved = self._store.load(self.id) if self._store else None
         self._generation = self._store.generation if self._store else 0
-        self.head = (
-            saved.head if saved else Head(self.id, self.kind, 0, REVISION, self._rules.gap_s, 0, False, 0.0)
-        )
-        self.engine = Engine(self.id, self.kind, self._rules)
-        self._unsaved: list[tuple[str, bytes]] = []
-        self._refolded: set[str] = set()
-        self._call_logs: dict[str, CallLog] = {}
-        self._signature = self.head.signature
+        unknown = Head(self.id, self.kind, revision=revisions.REVISION, gap=self._rules.gap_s)
+        self.head = saved.head if saved else unknown
+        current = self.head.revision == revisions.REVISION
+        rows = RunRows(self.id, self._store, saved.revisions if saved else ())
+        self.known = KnownRun(Engine(self.id, self.kind, self._rules), rows)
+        self._signature = self.head.signature if current else UNREAD
         self._transcripts: dict[str, str] = {}
         self._hot: list[LogFile] | None = None
         self._folder_stamps: dict[str, int] = {}
-        current = self.head.revision == REVISION
-        self.engine.learn(map(unpack_fact, saved.facts if saved else ()))
-        home, rows = self._home, saved.cursors if saved and current else []
-        cursors = {path if os.sep in path else home + path: Cursor.unpack(row) for path, row in rows}
-        self._logs = LogReader(self.id, self.kind, cursors)
-        if not saved:
-            return
-        self.add_origins(self.engine.facts.origins)
-        if current and self.head.gap == self._rules.gap_s:
-            self.engine.states.update((agent, AgentState.unpack(state)) for agent, state in saved.states)
-        else:
+        if saved:
+            self.engine.learn(unpack_fact(row) for chunk in saved.facts for row in chunk.rows())
+            self.add_origins(self.engine.facts.origins)
+        self._logs = self._log_reader(saved.cursors if saved else {}, current)
+        if saved and current and self.head.gap == self._rules.gap_s:
+            self.engine.states.update((agent, AgentState.unpack(own)) for agent, own in saved.states.items())
+        elif saved:
             for agent, events in self.all_events().items():
-                self.engine.refold(agent, events)
-                self._refolded.add(agent)
+                self.known.refold(agent, events)
+
+    def _log_reader(self, stored: dict[str, Any], current: bool) -> LogReader:
+        home = self._home
+        cursors = {
+            path if os.sep in path else home + path: Cursor.unpack(row) for path, row in stored.items()
+        }
+        if current:
+            return LogReader(self.id, self.kind, cursors)
+        counts = {path: cursor.only_skipped() for path, cursor in cursors.items() if cursor.skipped}
+        logs = LogReader(self.id, self.kind, counts)
+        logs.moved.update(counts)
+        return logs
+
+    @property
+    def engine(self) -> Engine:
+        return self.known.engine
 
     @property
     def _home(self) -> str:
@@ -81,9 +89,8 @@ class RunReader:
 
     @property
     def folders(self) -> list[str]:
-        return [
-            folder for origin in self._origins.values() for folder in find.growing_folders(origin, self.kind)
-        ]
+        origins = self._origins.values()
+        return [folder for origin in origins for folder in find.growing_folders(origin, self.kind)]
 
     @property
     def watched_folders(self) -> list[str]:
@@ -91,20 +98,24 @@ class RunReader:
         mains = [os.path.dirname(path) for path in self._origins if self.kind == "session"]
         return self.folders + mains
 
+    # Reading.
+
     def read(self, now: float, files: list[LogFile] | None = None) -> None:
         """List all of its files, unless they are given, and read what is new."""
         if self._store_changed():
             self._load()
-        self._folder_stamps = {folder: find.stamp(folder) for folder in self.folders} if files is None else {}
-        files = find.files_of(self.kind, self._origins.values()) if files is None else files
+        if files is None:
+            self._folder_stamps = {folder: find.stamp(folder) for folder in self.folders}
+            files = find.files_of(self.kind, self._origins.values())
         self._signature = find.signature(files)
         self._transcripts = {file.agent: file.path for file in files if file.role in TRANSCRIPTS}
-        if files:
-            self.learn(self._origins.values())
-        self._take(files, now)
-        ended = {
-            agent for agent, own in self.engine.facts.standings().items() if own.word in ("result", "failed")
-        }
+        self._take(files, now, self._origins.values() if files else ())
+        if self.engine.facts.damage and "unreadable file" not in self.skipped:
+            sessions = [own.session for own in self._origins.values() if find.files_of(self.kind, [own])]
+            if sessions:
+                self.known.mend_with(Extent(self._transcripts, sessions, self.known.extent().end))
+        standings = self.engine.facts.standings()
+        ended = {agent for agent, own in standings.items() if own.word in ("result", "failed")}
         self._hot = [file for file in files if file.role != "meta" and file.agent not in ended]
 
     def glance(self, now: float) -> None:
@@ -123,39 +134,29 @@ class RunReader:
                 grown.append(file)
         return self._take(grown, now)
 
-    def _take(self, files: list[LogFile], now: float) -> None:
-        for agent, events, facts in self._logs.read(files, now):
-            self.learn(facts)
-            self.add_events(agent, events)
+    def _take(self, files: list[LogFile], now: float, origins: Iterable[Origin] = ()) -> None:
+        facts: list[Fact] = list(origins)
+        # An agent's older events are replaced in one go, however many batches its files take.
+        line_times = {file.agent: set[float]() for file in files if file.agent in self.known.rows.older}
+        held: dict[str, list[Event]] = {}
+        for news in self._logs.read(files, now, line_times):
+            facts += news.facts
+            if news.agent in line_times:
+                held.setdefault(news.agent, []).extend(news.events)
+            else:
+                self.known.add_events(news.agent, news.events)
+        for agent, events in held.items():
+            if agent != FACTS:
+                self.known.add_events(agent, events, line_times[agent])
+        if facts:
+            self.known.learn(facts, self._logs.checked_label)
         if self.kind == "workflow" and not self.engine.facts.explain_the_end(self.engine.states.values()):
             for news in self._logs.read(find.launchers_of(self._origins.values()), now):
                 self.learn(news.facts)
 
-    @property
-    def has_unsaved(self) -> bool:
-        return bool(self._unsaved)
-
     def learn(self, facts: Iterable[Fact]) -> bool:
         """Whether any was new."""
-        marks = self.engine.facts.marks
-        if fresh := self.engine.learn(facts):
-            self._unsaved.append((chunks.FACTS, chunks.pack([pack_fact(fact) for fact in fresh])))
-            for agent in self.engine.outdated() if self.engine.facts.marks != marks else ():
-                self.engine.refold(agent, self.events(agent))
-                self._refolded.add(agent)
-        return bool(fresh)
-
-    def add_events(self, agent: str, events: list[Event]) -> None:
-        if events and not self.engine.extend(agent, events):
-            known = self.events(agent)
-            seen = set(known)
-            events = [event for event in events if event not in seen]  # a file read again adds nothing
-            if events:
-                self.engine.refold(agent, known + events)
-        if events:
-            self._unsaved.append((agent, chunks.pack(events)))
-            if agent in self._call_logs and not self._call_logs[agent].extend(in_order(events)):
-                del self._call_logs[agent]
+        return self.known.learn(facts)
 
     def see_clients(self, clients: Sequence[ClientProcess], now: float) -> None:
         """Note whether its client lives, has died, or waits for a permission."""
@@ -164,6 +165,8 @@ class RunReader:
             self.alive, facts = sighting(self.engine, sessions, clients, now)
             if not self.learn(facts):
                 break
+
+    # What it knows.
 
     def snapshot(self, now: float, by: GroupBy = "stage") -> Run | None:
         return self.engine.snapshot(now, self.alive, by)
@@ -181,63 +184,78 @@ class RunReader:
         return self._transcripts.get(agent, "")
 
     def events(self, agent: str) -> list[Event]:
-        return in_order(self._rows(agent).get(agent, ()))
+        return self.known.events(agent)
 
     def call_log(self, agent: str) -> CallLog:
-        """The latest few are kept up to date, so that a new line does not cost as much as all before it."""
-        kept = self._call_logs
-        kept[agent] = kept.pop(agent) if agent in kept else CallLog(self.events(agent), self._rules.gap_s)
-        if len(kept) > _CALL_LOGS_KEPT:
-            del kept[next(iter(kept))]
-        return kept[agent]
+        return self.known.call_log(agent)
 
     def all_events(self) -> dict[str, list[Event]]:
-        return {agent: rows for agent, rows in self._rows(None).items() if agent != chunks.FACTS}
-
-    def _rows(self, only: str | None) -> dict[str, list[Event]]:
-        rows = self._store.rows(self.id, only) if self._store else {}
-        for agent, unsaved in chunks.rows_in(
-            pair for pair in self._unsaved if only in (None, pair[0])
-        ).items():
-            rows.setdefault(agent, []).extend(unsaved)
-        return rows
+        return self.known.rows.events()
 
     def recording(self) -> Recording:
         return Recording(self.id, self.kind, self._rules, self.engine.facts.all(), self.all_events())
 
-    def update(self, now: float) -> Update | None:
-        """What the store lacks."""
-        run = self.snapshot(now)
-        signature = 0 if self._logs.waits_for_clock else self._signature  # so that it is read again
+    # Saving.
+
+    def update(self, now: float, with_clocks: bool = False) -> Update | None:
+        """What the store lacks. `with_clocks`: a live run's summary counts, though only time has passed."""
+        run, rows, states = self.snapshot(now), self.known.rows, self.engine.states
         head = self.head._replace(
-            revision=REVISION, gap=self._rules.gap_s, signature=signature, live=bool(run and run.live)
+            revision=revisions.REVISION,
+            gap=self._rules.gap_s,
+            signature=UNREAD if self._logs.waits_for_clock else self._signature,
+            live=bool(run and run.live),
+            incomplete=self.engine.facts.damage is not None,
         )
-        if head == self.head and not (self._unsaved or self._refolded or self._logs.moved):
+        changed = rows.changed | self.known.refolded
+        if head == self.head and not (changed or self._logs.moved or (with_clocks and head.live)):
             return None
-        changed = self._refolded.union(agent for agent, _ in self._unsaved) - {chunks.FACTS}
         home, cursors = self._home, self._logs.cursors
         return Update(
-            head._replace(last=run.last_line if run else 0.0),
-            chunks.as_json(summary_of(run)) if run else None,
-            self._unsaved,
-            [(agent, chunks.as_json(self.engine.states[agent].pack())) for agent in changed],
-            [(path.removeprefix(home), chunks.as_json(cursors[path].pack())) for path in self._logs.moved],
+            head=head._replace(last=run.last_line if run else 0.0),
+            chunks=rows.unsaved,
+            summary=as_json(summary_of(run)) if run else None,
+            states=[
+                (own, as_json(states[own].pack()) if own in states else None) for own in changed - {FACTS}
+            ],
+            cursors=[(path.removeprefix(home), as_json(cursors[path].pack())) for path in self._logs.moved],
+            folders=[origin.folder for origin in self.engine.facts.origins if origin.folder],
+            rewritten=rows.rewritten,
         )
 
     def save(self, now: float) -> None:
-        """If another process saved first, take up its state and add what only this one has seen."""
-        assert self._store
-        while update := self.update(now):
-            if not self._store_changed() and self._store.save(update):
-                self.head = update.head._replace(version=update.head.version + 1)
-                self._unsaved, self._refolded, self._logs.moved = [], set(), set()
-                return
-            if self.id in self._store.forgotten():
-                return
-            unsaved, facts = chunks.rows_in(self._unsaved), list(self.engine.facts.all())
-            self._load()
-            self.read(now)
-            self.learn(facts)
-            for agent, events in unsaved.items():
-                if agent != chunks.FACTS:
-                    self.add_events(agent, events)
+        save_all([self], now)
+
+    def _start_again(self, now: float) -> None:
+        """Take up the store's state, and add what only this one has seen."""
+        own = [chunk for chunk in self.known.rows.unsaved if chunk.revision == revisions.REVISION]
+        seen = [fact for fact in self.engine.facts.all() if isinstance(fact, Client | Process)]
+        self._load()
+        self.read(now)
+        unsaved = rows_in(own)
+        self.learn([*seen, *map(unpack_fact, unsaved.pop(FACTS, ()))])
+        for agent, events in unsaved.items():
+            self.known.add_events(agent, events)
+
+
+def try_to_save(readers: Sequence[RunReader], now: float, with_clocks: bool = False) -> list[RunReader]:
+    """In one transaction. Returns those that another process saved first, or whose store was replaced."""
+    if not readers or not (store := readers[0]._store):
+        return []
+    pending = [(reader, update) for reader in readers if (update := reader.update(now, with_clocks))]
+    refused = [reader for reader, _ in pending if reader._store_changed()]
+    pending = [(reader, update) for reader, update in pending if reader not in refused]
+    for (reader, update), saved in zip(pending, store.save([update for _, update in pending]), strict=True):
+        if saved:
+            reader.head = update.head._replace(version=update.head.version + 1)
+            reader.known.rows.mark_saved()
+            reader.known.refolded, reader._logs.moved = set(), set()
+        elif reader.id not in store.forgotten():
+            refused.append(reader)
+    return refused
+
+
+def save_all(readers: Sequence[RunReader], now: float, with_clocks: bool = False) -> None:
+    while readers := try_to_save(readers, now, with_clocks):
+        for reader in readers:
+            reader._start_again(now)

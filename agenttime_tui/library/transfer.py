@@ -1,43 +1,144 @@
 """Moves history between stores."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, Literal
 
 from agenttime_tui.history import exchange
+from agenttime_tui.history.exchange import Copy
+from agenttime_tui.library import revisions
+from agenttime_tui.library.known_run import Extent, KnownRun
 from agenttime_tui.library.library import Library
+from agenttime_tui.library.run_reader import try_to_save
+from agenttime_tui.timing.events import Event, time_of
+from agenttime_tui.timing.facts import Damage, Entry, Fact, Origin, Record, Recorded
 from agenttime_tui.timing.run_summary import RunSummary
 
+Outcome = Literal["changed", "unchanged", "forgotten"]
 
-class Imported(NamedTuple):
-    changed: int
-    unchanged: int
-    forgotten: int
+_RUNS_A_SAVE = 25
 
 
 def export_lines(library: Library, runs: Iterable[RunSummary]) -> Iterator[bytes]:
-    yield exchange.HEADER
-    for run in runs:
-        reader = library.stored(run.id, run.kind)
-        yield from exchange.lines_of(run.id, run.kind, reader.engine.facts.all(), reader.all_events())
+    return exchange.file_lines(line for run in runs for line in _lines_of(library, run))
 
 
-def import_file(library: Library, path: str) -> Imported:
-    """The whole file is checked first. Events are a set, so what the store already has adds nothing."""
-    for _ in exchange.parts_in(path):
+def _lines_of(library: Library, run: RunSummary) -> Iterator[bytes]:
+    notes = {name: note for name, topic in library.notes.exported.items() if (note := topic.get(run.id))}
+    return exchange.run_lines(run.id, run.kind, library.chunks(run.id), notes)
+
+
+def check_file(library: Library, path: str) -> None:
+    for _ in _copies(library, path):
         pass
-    forgotten, outcomes = library.forgotten(), []
-    for (run_id, kind), parts in groupby(exchange.parts_in(path), key=lambda part: part[:2]):
-        if run_id in forgotten:
-            outcomes.append("forgotten")
-            continue
-        head = library.head(run_id)
-        reader = library.stored(run_id, head.kind if head else kind)
-        known = {agent: set(map(exchange.shared_event, own)) for agent, own in reader.all_events().items()}
-        facts = set(map(exchange.shared_fact, reader.engine.facts.all()))
-        for part in parts:
-            reader.learn(fact for fact in part.facts if fact not in facts)
-            reader.add_events(part.agent, [e for e in part.events if e not in known.get(part.agent, ())])
-        outcomes.append("changed" if reader.has_unsaved else "unchanged")
-        reader.save(library.clock())
-    return Imported(*map(outcomes.count, Imported._fields))
+
+
+def _copies(library: Library, path: str) -> Iterator[Copy]:
+    return exchange.copies_in(path, {name: topic.shape for name, topic in library.notes.exported.items()})
+
+
+def import_file(library: Library, path: str) -> Counter[Outcome]:
+    """Call `check_file` first. What the store already has adds nothing."""
+    outcomes, copies = dict[str, Outcome](), _copies(library, path)
+    while some := list(islice(copies, _RUNS_A_SAVE)):
+        outcomes |= _import(library, some)
+    return Counter(outcomes.values())
+
+
+def _import(library: Library, copies: Sequence[Copy]) -> dict[str, Outcome]:
+    outcomes: dict[str, Outcome] = {}
+    while copies:
+        forgotten, readers = library.forgotten(), []
+        for copy in copies:
+            if copy.id in forgotten:
+                outcomes[copy.id] = "forgotten"
+                continue
+            head = library.head(copy.id)
+            readers.append(library.stored(copy.id, head.kind if head else copy.kind))
+            _merge(readers[-1].known, copy)
+            if _merge_notes(library, copy) or readers[-1].known.rows.changed:
+                outcomes[copy.id] = "changed"
+            outcomes.setdefault(copy.id, "unchanged")
+        refused = try_to_save(readers, library.clock())
+        copies = [copy for copy in copies if any(reader.id == copy.id for reader in refused)]
+    return outcomes
+
+
+def _merge(known: KnownRun, copy: Copy) -> None:
+    """The run is whole afterwards if either side has all of it."""
+    here = None if known.engine.facts.damage else known.extent()
+    origins = set(map(exchange.shared_fact, known.engine.facts.origins))
+    for revision in sorted({*copy.facts, *copy.events}, key=lambda own: own != revisions.REVISION):
+        offered = copy.facts.get(revision, ())
+        facts = [fact for fact in offered if not isinstance(fact, Damage) and fact not in origins]
+        events = {agent: _to_add(known, agent, own) for agent, own in copy.events.get(revision, {}).items()}
+        if revision == revisions.REVISION:
+            known.learn(facts)
+            for agent, own in events.items():
+                known.add_events(agent, own)
+        else:
+            known.add_older_facts(revision, facts)
+            known.add_older_events(revision, events)
+    theirs, damage = _extent_of(copy), _damage_of(copy)
+    if not damage:
+        known.mend_with(theirs)
+    elif not (here and known.lies_within(here, damage)):
+        known.learn([damage])
+
+
+def _to_add(known: KnownRun, agent: str, offered: list[Event]) -> list[Event]:
+    """An event that is here with its path keeps it. Older ones are replaced, even by their equals."""
+    ours = {exchange.shared_event(event): event for event in known.events(agent)}
+    if agent in known.rows.older:
+        return [ours.get(event, event) for event in offered]
+    return [event for event in offered if event not in ours]
+
+
+def _all_facts(copy: Copy) -> list[Fact]:
+    return [fact for own in copy.facts.values() for fact in own]
+
+
+def _extent_of(copy: Copy) -> Extent:
+    events = [pair for by_agent in copy.events.values() for pair in by_agent.items()]
+    times = [max(map(time_of, own)) for _, own in events]
+    times += [fact.at for fact in _all_facts(copy) if isinstance(fact, Record)]
+    sessions = {fact.session for fact in _all_facts(copy) if isinstance(fact, Origin)}
+    return Extent({agent for agent, _ in events}, sessions, max(times, default=0.0))
+
+
+def _damage_of(copy: Copy) -> Damage | None:
+    """An export of format 1 was cut if it lacks an agent that returned, and that no record stands in for."""
+    facts = _all_facts(copy)
+    if marked := [fact for fact in facts if isinstance(fact, Damage)]:
+        return max(marked)
+    returned = {fact.agent for fact in facts if isinstance(fact, Entry) and fact.what == "result"} - {""}
+    recorded = {fact.agent for fact in facts if isinstance(fact, Recorded)}
+    if copy.may_be_cut and returned - recorded - set(_extent_of(copy).agents):
+        return Damage(0.0)
+    return None
+
+
+def _merge_notes(library: Library, copy: Copy) -> bool:
+    """Whether any had something new."""
+    changed = False
+    for name, theirs in copy.notes.items():
+        topic = library.notes.exported[name]
+        ours = topic.get(copy.id)
+        if (joined := _joined(ours, theirs)) != ours:
+            topic.set(joined, copy.id)
+            changed = True
+    if changed:
+        library.notes.digests.update({copy.id: None})
+    return changed
+
+
+def _joined(ours: Any, theirs: Any) -> Any:
+    """Where both have a value, ours stands."""
+    if ours is None:
+        return theirs
+    if isinstance(ours, dict):
+        return {key: _joined(ours.get(key), theirs.get(key, ours.get(key))) for key in {**ours, **theirs}}
+    if isinstance(ours, list) and all(isinstance(part, dict) for part in ours):
+        return list(map(_joined, ours, theirs))
+    return ours

@@ -11,7 +11,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
-from agenttime_tui.history.store import Update
+from agenttime_tui.history.tables import Update
 from agenttime_tui.library.run_reader import RunReader
 from agenttime_tui.logs.find import LogFile, Source
 from agenttime_tui.timing.model import Rules

@@ -25,6 +25,12 @@ def codex_folders(where: Roots) -> list[str]:
     return [os.path.join(home, "sessions") for home in where.codex]
 
 
+def log_folders(where: Roots) -> list[str]:
+    """Every log lies below one of them."""
+    archives = [os.path.join(home, "archived_sessions") for home in where.codex]
+    return [*claude_folders(where), *codex_folders(where), *archives]
+
+
 def client_folders(where: Roots) -> list[str]:
     """Where each running client keeps a file."""
     return [os.path.join(config, "sessions") for config in where.claude]
@@ -39,6 +45,21 @@ def session_folders(where: Roots) -> list[str]:
     """Only a session with a folder can hold a run."""
     projects = find.project_folders(where)
     return [session for project in projects for session in find.session_paths(project, folders_only=True)]
+
+
+def runs_touched_at(session: str) -> float:
+    """No run of the session was launched or resumed after this moment; negative if it has none.
+
+    A resume makes no folder. It adds to the journal or, if every agent was cached, writes only the record.
+    """
+    base = f"{session}/subagents/workflows"
+    times = [-1.0]
+    for name in find.names(base):
+        times.append(find.touched_at(f"{base}/{name}/journal.jsonl"))
+        if times[-1] < 0:
+            times.append(find.touched_at(f"{base}/{name}"))
+        times.append(find.touched_at(f"{session}/workflows/{name}.json"))
+    return max(times)
 
 
 def run_of_agent(transcript: str, agent: str) -> Source | None:

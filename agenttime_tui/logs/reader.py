@@ -1,13 +1,15 @@
 """Reads what is new in one run's or session's files."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from agenttime_tui.logs import claude, workflow
 from agenttime_tui.logs.find import LogFile
-from agenttime_tui.logs.tail import MAX_LINE_BYTES, Cursor, batches, parse
-from agenttime_tui.logs.values import key_of
+from agenttime_tui.logs.labels import own_label
+from agenttime_tui.logs.tail import MALFORMED, MAX_LINE_BYTES, Cursor, Json, batches, parse
+from agenttime_tui.logs.values import key_of, moment_of
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import Event
 from agenttime_tui.timing.facts import Fact, Naming, Origin
@@ -27,6 +29,16 @@ class News(NamedTuple):
     facts: list[Fact]
 
 
+def _timed(lines: Iterable[Json], times: set[float] | None) -> Iterable[Json]:
+    def noted(line: Json) -> Json:
+        with suppress(*MALFORMED):
+            if times is not None:
+                times.add(moment_of(line["timestamp"]))
+        return line
+
+    return lines if times is None else map(noted, lines)
+
+
 class LogReader:
     def __init__(self, run_id: str, kind: RunKind, cursors: dict[str, Cursor]) -> None:
         self.run_id, self.kind, self.cursors = run_id, kind, cursors
@@ -38,7 +50,10 @@ class LogReader:
             if "prompt" in cursor.memo:
                 self._note_prompt(os.path.basename(path)[6:-6], cursor)
 
-    def read(self, files: Iterable[LogFile], now: float) -> Iterator[News]:
+    def read(
+        self, files: Iterable[LogFile], now: float, line_times: Mapping[str, set[float]] | None = None
+    ) -> Iterator[News]:
+        """For each agent in `line_times`, the time of every line that is read is added there."""
         for file in sorted(files, key=lambda file: (_ORDER[file.role], file.path)):
             cursor = self.cursors.get(file.path) or Cursor()
             if 0 < cursor.again_at < now:
@@ -51,7 +66,7 @@ class LogReader:
             self.moved.add(file.path)
             cursor.skipped.pop("unreadable file", None)
             try:
-                yield from self._news(file, cursor, now)
+                yield from self._news(file, cursor, now, line_times.get(file.agent) if line_times else None)
             except OSError:
                 cursor.skip("unreadable file")
             if cursor.skipped:
@@ -63,6 +78,10 @@ class LogReader:
     def waits_for_clock(self) -> bool:
         """Whether it has skipped lines that will become possible."""
         return any(cursor.again_at for cursor in self._faulty.values())
+
+    def checked_label(self, agent: str, label: str) -> str:
+        """Without the agent's prompt to go by, the label stands."""
+        return own_label(label, self._prompts[agent]) if agent in self._prompts else label
 
     def _has_script(self) -> bool:
         return any(path.endswith(".js") for path in self.cursors)
@@ -89,7 +108,7 @@ class LogReader:
         """The offsets of journal lines whose labels can be checked by now."""
         return [at for agent, at in cursor.memo.get("unchecked", {}).items() if agent in self._prompts]
 
-    def _news(self, file: LogFile, cursor: Cursor, now: float) -> Iterator[News]:
+    def _news(self, file: LogFile, cursor: Cursor, now: float, times: set[float] | None) -> Iterator[News]:
         role = file.role
         if role not in TRANSCRIPTS:
             yield News("", [], self._facts(file, cursor))
@@ -99,12 +118,12 @@ class LogReader:
             from agenttime_tui.logs import codex
 
             for lines in batches(file.path, cursor, file.size):
-                events, parent = codex.decode(lines, cursor, now), cursor.memo.get("parent")
+                events, parent = codex.decode(_timed(lines, times), cursor, now), cursor.memo.get("parent")
                 spawned: list[Fact] = [Origin("codex", self.run_id, file.path, parent)] if parent else []
                 yield News(file.agent, events, spawned)
         elif role in ("agent", "main", "subagent"):
             for lines in batches(file.path, cursor, file.size):
-                yield News(file.agent, claude.decode(lines, cursor, role, now), [])
+                yield News(file.agent, claude.decode(_timed(lines, times), cursor, role, now), [])
             if file.role == "agent" and "prompt" in cursor.memo:
                 self._note_prompt(file.agent, cursor)
 

@@ -42,6 +42,12 @@ class Cursor:
     def rewind(self) -> None:
         self.offset, self.stamp, self.seam, self.again_at, self.skipped, self.memo = 0, 0, 0, 0.0, {}, {}
 
+    def only_skipped(self) -> "Cursor":
+        """For a newer reader: the counts stand until the file is read again, from its start."""
+        cursor = Cursor()
+        cursor.skipped, cursor.seam = self.skipped, 1  # no file's start has this seam
+        return cursor
+
     def pack(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value}
 

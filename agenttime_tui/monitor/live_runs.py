@@ -4,7 +4,7 @@ import time
 from collections import deque
 
 from agenttime_tui.library.library import Library
-from agenttime_tui.library.run_reader import RunReader
+from agenttime_tui.library.run_reader import RunReader, save_all
 from agenttime_tui.logs import find
 from agenttime_tui.logs.clients import ClientProcess, clients
 from agenttime_tui.logs.discovery import Discovery
@@ -94,17 +94,20 @@ class LiveRuns:
             self._survey()
         deadline = time.monotonic() + _SLICE_S
         forgotten = self._library.forgotten() if self._backlog else set()
-        while self._backlog and time.monotonic() < deadline:
+        read: dict[str, RunReader] = {}
+        while self._backlog and time.monotonic() < deadline and self._backlog[0].id not in read:
             source = self._backlog.popleft()
             if source.id in self.readers:
                 self.readers[source.id].add_origins(source.origins)
                 self.readers[source.id].glance(now)
             elif source.id not in forgotten and self._is_due(source):
-                reader = self._library.read(source, self._clients)
-                if reader.head.live or self.is_starting(reader):
-                    self.readers[source.id] = reader
-                    if until_live and reader.head.live:
-                        break
+                read[source.id] = self._library.read_unsaved(source, self._clients)
+                if until_live and (run := read[source.id].snapshot(now)) and run.live:
+                    break
+        save_all(list(read.values()), now)
+        starting = [reader for reader in read.values() if self.is_starting(reader)]
+        live = self._library.listed([reader for reader in read.values() if reader.head.live])
+        self.readers.update((reader.id, reader) for reader in (*starting, *live))
         self.runs_to_read = sum(source.kind == "workflow" for source in self._backlog)
 
     def is_starting(self, reader: RunReader) -> bool:
@@ -122,5 +125,4 @@ class LiveRuns:
 
     def save(self, now: float) -> None:
         self._saved_at = time.monotonic()
-        for reader in self.readers.values():
-            reader.save(now)
+        save_all(list(self.readers.values()), now)

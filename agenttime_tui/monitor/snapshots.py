@@ -21,8 +21,8 @@ class SnapshotMaker:
 
     def reload(self) -> None:
         """Take up history as it is now."""
-        self.runs = self._library.summaries("workflow", self._latest)
-        self.past = self._library.past(self.runs)
+        history = self._library.history("workflow", self._latest)
+        self.runs, self.past = self._library.listed(history), self._library.past(history)
         self._forecaster = Forecaster(self.past, self._library.rules.wait_stages)
         self._track_records: dict[str, str] = {}
 

@@ -28,6 +28,11 @@ class Sessions:
         library.catch_up("session")
         self.notices = catch_up_measures(library, telemetry or library.settings.telemetry)
         heads, notes = library.heads("session"), library.notes.digests.all()
+        for head in library.incomplete("session"):
+            heads.pop(head.id, None)
+            self.notices.append(
+                f"Session {head.id} is left out: it is incomplete, after damage to the history."
+            )
         self._by_id: dict[str, Session] = {}
         stale = {}
         for name, head in heads.items():

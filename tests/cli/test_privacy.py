@@ -307,7 +307,7 @@ def test_doctor_is_safe_to_paste(user, planted):
         "5 in the logs, 1 live",
         "2.1.358",
         "3 malformed",
-        "format 1",
+        "format 2",
     ):
         assert finding in report
     assert not [name for name in (str(user.home), "shop", "build-queue") if name in report]

@@ -42,8 +42,7 @@ def test_a_newer_reader_reads_surviving_logs_again(user, monkeypatch):
     gone = finished_run(user.claude, "wf_gone", LONG_AGO - DAY).write()
     before = user.json("runs")
     shutil.rmtree(gone.session_folder)
-    for module in ("run_reader", "library"):
-        monkeypatch.setattr(f"agenttime_tui.library.{module}.REVISION", 10_000)
+    monkeypatch.setattr("agenttime_tui.library.revisions.REVISION", 10_000)
     assert user.json("runs") == before
 
 
@@ -135,7 +134,7 @@ def test_a_damaged_store_is_set_aside_and_rebuilt(user, damage):
     shutil.rmtree(gone.session_folder)
     if damage == "one row":
         with closing(sqlite3.connect(path)) as db, db:
-            db.execute("UPDATE runs SET profile = x'00' WHERE id = 'wf_past1'")
+            db.execute("UPDATE runs SET summary = x'00' WHERE id = 'wf_past1'")
     else:
         content, noise = path.read_bytes(), random.Random(1).randbytes
         damaged = {"cut short": content[:9000], "random pages": content[:4096] + noise(len(content) - 4096)}
@@ -204,7 +203,7 @@ def test_export_and_import_pool_history_and_twice_changes_nothing(user, monkeypa
     [
         (lambda text: text[:-20], "damaged or cut short"),
         (lambda text: "name,hours\n", "line 1: not a file from"),
-        (lambda text: text.replace('history":1', 'history":2'), "newer release"),
+        (lambda text: text.replace('history":2', 'history":3'), "newer release"),
         (lambda text: text.replace('"Bash"', '"\\u001b[2J"'), "damaged"),
         (lambda text: text + '{"run":"' + "x" * (17 << 20) + '"}\n', "longer than the limit"),
     ],

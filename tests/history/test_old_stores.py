@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from agenttime_tui.demo.logs import RunLog
-from agenttime_tui.history.database import FORMAT
+from agenttime_tui.history.schema import FORMAT
 
 STORES = Path(__file__).resolve().parents[2] / "fixtures/stores"
 
@@ -27,8 +27,8 @@ def holds(found, expected):
 @pytest.mark.parametrize("from_events_alone", [False, True])
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_a_released_store_opens_whole(user, monkeypatch, version, from_events_alone):
-    for module in ("run_reader", "library") if from_events_alone else ():
-        monkeypatch.setattr(f"agenttime_tui.library.{module}.REVISION", 10_000)
+    if from_events_alone:
+        monkeypatch.setattr("agenttime_tui.library.revisions.REVISION", 10_000)
     user.data.mkdir()
     shutil.copyfile(STORES / f"format-{version}.db", user.data / "history.db")
     forgotten = RunLog(user.claude, "wf_forgotten")
