@@ -5,8 +5,15 @@ from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import values
 from agenttime_tui.cli.session_options import read_sessions
 from agenttime_tui.sessions.measures import measures_of
-from agenttime_tui.sessions.sessions import session_id
-from agenttime_tui.sessions.sessions_view import GROUPINGS, history_result, session_result, token_result
+from agenttime_tui.sessions.model import Session
+from agenttime_tui.sessions.sessions import Sessions, session_id
+from agenttime_tui.sessions.sessions_view import (
+    GROUPINGS,
+    history_data,
+    history_tables,
+    session_result,
+    token_result,
+)
 from agenttime_tui.views.tables import show
 
 EXAMPLES = """
@@ -38,22 +45,33 @@ def run(options: argparse.Namespace) -> None:
         name = session_id(library, options.id or "")
         sessions = read_sessions(library, options.telemetry)
         if name:
-            session = sessions.named(name)
-            measures = measures_of(library, session.id)
-            result = session_result(session, sessions.main_agent(session), measures, library.simulated)
-            return show(result, options.format)
+            _show_one(sessions, sessions.named(name), options)
+            return
         project = options.project and sessions.project(options.project)
         chosen = [
             session for session in library.listed(sessions.all) if not project or session.project == project
         ]
         if options.tokens:
             workflows = None if project else sessions.workflow_tokens()
-            return show(token_result(chosen, sessions.inner_tokens(chosen), workflows), options.format)
+            show(token_result(chosen, sessions.inner_tokens(chosen), workflows), options.format)
+            return
         if not chosen:
             where = ", ".join([library.looked_in, *library.where.codex])
             print(f"No sessions found in {where}. Try: agenttime sessions --demo", file=sys.stderr)
         if chosen or options.format == "json":
-            for_people = options.format in ("table", "markdown")
-            listed = options.last if options.last is not None else _LISTED if for_people else None
-            show(history_result(chosen, options.by, listed, for_people, library.simulated), options.format)
-    return None
+            _show_history(chosen, options, library.simulated)
+
+
+def _show_one(sessions: Sessions, session: Session, options: argparse.Namespace) -> None:
+    library = sessions.library
+    measures = measures_of(library, session.id)
+    show(session_result(session, sessions.main_agent(session), measures, library.simulated), options.format)
+
+
+def _show_history(sessions: list[Session], options: argparse.Namespace, simulated: bool) -> None:
+    listed = None if options.last is None else max(0, options.last)
+    if options.format in ("table", "markdown"):
+        result = history_tables(sessions, options.by, _LISTED if listed is None else listed, simulated)
+    else:
+        result = history_data(sessions, options.by, listed, simulated)
+    show(result, options.format)

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from types import NoneType
-from typing import Any, BinaryIO, Literal, NamedTuple, get_args, get_origin
+from typing import Any, BinaryIO, Literal, NamedTuple, get_args, get_origin, is_typeddict
 
 import orjson
 
 from agenttime_tui.errors import Problem
 from agenttime_tui.history.chunks import FACTS, Chunk, as_json
 from agenttime_tui.history.migration import FORMAT_1_REVISION
+from agenttime_tui.history.notes import by_name
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import EVENT_TYPES, PLACE, Event, Place, kind_of
 from agenttime_tui.timing.facts import FACT_TYPES, Fact, Origin, Process, pack_fact, unpack_fact
@@ -161,7 +162,7 @@ def _add(copy: Copy, line: dict[str, Any], note_shapes: Mapping[str, Any]) -> No
         by_agent = copy.events.setdefault(revision, {})
         by_agent.setdefault(_checked(str, line["agent"]), []).extend(map(tuple, events))
     for topic, value in line.get("notes", {}).items():
-        copy.notes[topic] = _checked(note_shapes[topic], value)
+        copy.notes[topic] = _checked(note_shapes[topic], by_name(note_shapes[topic], value))
 
 
 def _require(row_type: Any, values: list[Any]) -> None:
@@ -184,6 +185,10 @@ def _fits(annotation: Any, value: Any) -> bool:
         return type(value) in (int, annotation) and 0 <= value < 1 << 40
     if annotation in (bool, NoneType):
         return type(value) is annotation
+    if is_typeddict(annotation):
+        fields = annotation.__annotations__
+        named = type(value) is dict and value.keys() == fields.keys()
+        return named and all(_fits(fields[name], value[name]) for name in fields)
     container, parts = get_origin(annotation), get_args(annotation)
     if container is Literal:
         return value in parts

@@ -1,7 +1,7 @@
 """Small JSON values that are kept beside the runs. Each kind is one line of `Notes`."""
 
 from collections.abc import Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypedDict, TypeVar, is_typeddict
 
 from agenttime_tui.history.store import Store
 
@@ -9,11 +9,21 @@ _T = TypeVar("_T")
 
 Figures = tuple[float, float | None, int | None]
 Claims = dict[str, dict[str, Figures]]  # by a task's number, and then by the kind of claim
-# How long calls ran and whether they failed, permission waits, retries and compactions.
-Measured = tuple[
-    dict[str, tuple[float, bool]], dict[str, tuple[float, float]], dict[str, int], dict[str, float]
-]
 Packed = Any  # a value that a higher layer packs and unpacks
+
+
+class Measured(TypedDict):
+    ran: dict[str, tuple[float, bool]]
+    waits: dict[str, tuple[float, float]]
+    retries: dict[str, int]
+    compactions: dict[str, float]
+
+
+def by_name(shape: Any, note: Any) -> Any:
+    """The first release kept a note's fields in their order, which its shape must therefore keep."""
+    if isinstance(note, list) and is_typeddict(shape):
+        return dict(zip(shape.__annotations__, note, strict=True))
+    return note
 
 
 class Topic(Generic[_T]):
@@ -27,11 +37,11 @@ class Topic(Generic[_T]):
         self._store, self.name, self.shape = store, name, shape
 
     def get(self, key: str = "") -> _T | None:
-        value: _T | None = self._store.note(self.name, key)
+        value: _T | None = by_name(self.shape, self._store.note(self.name, key))
         return value
 
     def all(self) -> dict[str, _T]:
-        return self._store.notes(self.name)
+        return {key: by_name(self.shape, note) for key, note in self._store.notes(self.name).items()}
 
     def set(self, value: _T, key: str = "") -> None:
         self.update({key: value})
@@ -50,7 +60,7 @@ class Notes:
         self.claims = Topic[Claims](store, "claims", Claims)  # by session
         self.measures = Topic[Measured](store, "measures", Measured)  # by session
         self.measure_cursors = Topic[dict[str, Packed]](store, "measure cursors")
-        self.digests = Topic[Packed](store, "digests")  # by session
+        self.session_summaries = Topic[Packed](store, "session summaries")  # by session
         self.swept = Topic[float](store, "swept")  # by log folders: all launches before then were seen
 
     @property

@@ -232,10 +232,13 @@ class Store:
     # Forgetting.
 
     @_guarded
-    def forget(self, run_ids: Sequence[str]) -> None:
+    def forget(self, run_ids: Sequence[str], for_good: bool = True) -> None:
+        """`for_good` also keeps any later look at the logs from bringing them back."""
         with self._transaction(writes=True) as db:
             for run_id in run_ids:
                 tables.erase_run(db, run_id)
+                if for_good:
+                    db.execute("REPLACE INTO forgotten VALUES (?)", (run_id,))
 
     @_guarded
     def compact(self) -> None:

@@ -220,12 +220,10 @@ def _take_small_chunks(db: sqlite3.Connection, run: int, new: Chunk) -> list[Chu
 
 
 def erase_run(db: sqlite3.Connection, run_id: str) -> None:
-    """Also keeps any later look at the logs from bringing it back."""
     for table in ("chunks", "states", "cursors", "manifests"):
         db.execute(f"DELETE FROM {table} WHERE run = (SELECT n FROM runs WHERE id = ?)", (run_id,))
     db.execute("DELETE FROM runs WHERE id = ?", (run_id,))
     db.execute("DELETE FROM notes WHERE key = ?", (run_id,))
-    db.execute("REPLACE INTO forgotten VALUES (?)", (run_id,))
 
 
 def note_in(topic: str, key: str, stored: bytes) -> Any:

@@ -26,6 +26,10 @@ def sighting(
     if not run or run.ended_by in ("record", "background"):
         return Sighting(False, [])
     lives = {process: is_alive(process) for process in sorted(processes)}
+    if (
+        engine.kind == "session"
+    ):  # a run goes on in a client that takes up another session; a session does not
+        lives |= {client.process: False for client in own if client.session not in sessions}
     # A client that began after the last line may have the session, but has not taken up the run.
     launched = max([run.last_line, *(own.at for own in engine.facts.breaks if own.cause == "launch")])
     living = [process for process, alive in lives.items() if alive and process.started_at <= launched]

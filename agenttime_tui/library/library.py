@@ -93,7 +93,11 @@ class Library:
         for _ in ("once", "again if the store was replaced on the way"):
             self._store.check(thorough=False)
             self._caught_up[kind] = self.generation
-            live = self.read_due(find.all_sources(self.where, kind), self.heads(kind))
+            sources, heads = find.all_sources(self.where, kind), self.heads(kind)
+            # Their threads read them from now on.
+            if parts := [part for own in sources for part in find.later_files(own) if heads.pop(part, None)]:
+                self._store.forget(parts, for_good=False)
+            live = self.read_due(sources, heads)
             save_all(live, self.clock(), with_clocks=True)
             if self._caught_up[kind] == self.generation:
                 break

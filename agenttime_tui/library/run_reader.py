@@ -13,15 +13,18 @@ from agenttime_tui.library.known_run import Extent, KnownRun
 from agenttime_tui.library.run_rows import RunRows
 from agenttime_tui.logs import find
 from agenttime_tui.logs.clients import ClientProcess
+from agenttime_tui.logs.copy_search import CopySearch
 from agenttime_tui.logs.find import LogFile, Source
-from agenttime_tui.logs.reader import TRANSCRIPTS, LogReader
+from agenttime_tui.logs.reader import TRANSCRIPTS, LogReader, News
 from agenttime_tui.logs.tail import Cursor
 from agenttime_tui.timing.agent_state import AgentState
 from agenttime_tui.timing.calls import CallLog
+from agenttime_tui.timing.copies import without_copies
+from agenttime_tui.timing.endings import ABANDONED_S
 from agenttime_tui.timing.engine import Engine
-from agenttime_tui.timing.events import Event
+from agenttime_tui.timing.events import Event, time_of
 from agenttime_tui.timing.facts import Client, Fact, Origin, Process, unpack_fact
-from agenttime_tui.timing.model import GroupBy, Rules, Run
+from agenttime_tui.timing.model import MAIN, GroupBy, Rules, Run
 from agenttime_tui.timing.recording import Recording
 from agenttime_tui.timing.run_summary import summary_of
 
@@ -32,6 +35,7 @@ class RunReader:
         self.id, self.kind, self._rules, self._store = source.id, source.kind, rules, store
         self._origins: dict[str, Origin] = {}
         self.alive = False
+        self._copy_search: CopySearch | None = None
         self._load()
         self.add_origins(source.origins)
 
@@ -141,18 +145,28 @@ class RunReader:
         held: dict[str, list[Event]] = {}
         for news in self._logs.read(files, now, line_times):
             facts += news.facts
-            if news.agent in line_times:
+            if news.agent in line_times or news.agent in held or self._may_copy(news):
                 held.setdefault(news.agent, []).extend(news.events)
             else:
                 self.known.add_events(news.agent, news.events)
-        for agent, events in held.items():
-            if agent != FACTS:
-                self.known.add_events(agent, events, line_times[agent])
+        held.pop(FACTS, None)
+        own = held
+        if self.kind == "session" and held.keys() - {MAIN}:
+            own = without_copies(self.known.rows.events() | held)
+        for agent in held:
+            self.known.add_events(agent, own.get(agent, []), line_times.get(agent, ()))
         if facts:
             self.known.learn(facts, self._logs.checked_label)
         if self.kind == "workflow" and not self.engine.facts.explain_the_end(self.engine.states.values()):
             for news in self._logs.read(find.launchers_of(self._origins.values()), now):
                 self.learn(news.facts)
+
+    def _may_copy(self, news: News) -> bool:
+        """A subagent's transcript can open with another agent's lines."""
+        if self.kind != "session" or news.agent == MAIN or not news.events:
+            return False
+        state = self.engine.states.get(news.agent)
+        return not state or not state.replies or time_of(news.events[0]) <= state.first
 
     def learn(self, facts: Iterable[Fact]) -> bool:
         """Whether any was new."""
@@ -165,6 +179,15 @@ class RunReader:
             self.alive, facts = sighting(self.engine, sessions, clients, now)
             if not self.learn(facts):
                 break
+        if self.kind == "session" and not self.alive:
+            self._look_for_a_copy(now)
+
+    def _look_for_a_copy(self, now: float) -> None:
+        main, transcript = self.engine.states.get(MAIN), self._transcripts.get(MAIN)
+        if not main or not transcript or now - main.last > ABANDONED_S or find.is_rollout(transcript):
+            return
+        self._copy_search = self._copy_search or CopySearch(transcript)
+        self.learn(self._copy_search.look(main, now))
 
     # What it knows.
 
@@ -190,7 +213,9 @@ class RunReader:
         return self.known.call_log(agent)
 
     def all_events(self) -> dict[str, list[Event]]:
-        return self.known.rows.events()
+        """Older readers kept the lines that a subagent copies."""
+        events = self.known.rows.events()
+        return without_copies(events) if self.kind == "session" and self.known.rows.older else events
 
     def recording(self) -> Recording:
         return Recording(self.id, self.kind, self._rules, self.engine.facts.all(), self.all_events())

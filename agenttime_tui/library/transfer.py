@@ -129,7 +129,7 @@ def _merge_notes(library: Library, copy: Copy) -> bool:
             topic.set(joined, copy.id)
             changed = True
     if changed:
-        library.notes.digests.update({copy.id: None})
+        library.notes.session_summaries.update({copy.id: None})
     return changed
 
 
@@ -139,6 +139,4 @@ def _joined(ours: Any, theirs: Any) -> Any:
         return theirs
     if isinstance(ours, dict):
         return {key: _joined(ours.get(key), theirs.get(key, ours.get(key))) for key in {**ours, **theirs}}
-    if isinstance(ours, list) and all(isinstance(part, dict) for part in ours):
-        return list(map(_joined, ours, theirs))
     return ours

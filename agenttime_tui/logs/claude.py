@@ -6,7 +6,7 @@ from typing import Any, Literal
 from zlib import crc32
 
 from agenttime_tui.logs.labels import UNKNOWN_PROMPT, fingerprint
-from agenttime_tui.logs.tail import MALFORMED, Cursor, Json
+from agenttime_tui.logs.tail import MALFORMED, Cursor, Json, Memo
 from agenttime_tui.logs.values import EARLIEST, FUTURE_S, count, epoch, key_of
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import (
@@ -37,18 +37,32 @@ from agenttime_tui.timing.events import (
     Advice,
     ApiError,
     Author,
+    CallEnd,
     Event,
     LimitHit,
     Outcome,
     Prompt,
+    Reply,
     Retry,
     of_kind,
+    time_of,
 )
+from agenttime_tui.timing.facts import Break, Fact
+from agenttime_tui.timing.tools import QUICK_S
 
 _RELAYED = "[Workflow harness — user request]"
 _COMMANDS = ("<command-name>", "<command-message>", "<bash-input>")
 _COMMAND_OUTPUT = ("<local-command-std", "<bash-std")
 _NOTICES = ("<task-notification>", "<system-reminder>", "<teammate-message", "<local-command-caveat>")
+_REFUSALS = ("User rejected tool use", "The user doesn't want to proceed", "Permission for this tool use was")
+_CANCELLATIONS = (
+    "[Request interrupted by user",
+    "[Tool call not completed",
+    "The user doesn't want to take this action",
+    "Sibling tool call errored",
+    "Cancelled: parallel tool call",
+)
+_STARTS_KEPT = 32  # of calls that have not ended
 _HOUR_WRITES = "ephemeral_1h_input_tokens"
 _ACCOUNT_ERRORS: dict[object, Literal["credit", "login"]] = {
     "billing_error": "credit",
@@ -59,8 +73,13 @@ _FINAL = ("end_turn", "stop_sequence", "refusal")
 TranscriptRole = Literal["agent", "main", "subagent"]  # the first is a workflow's
 
 
-def decode(lines: Iterable[Json], cursor: Cursor, role: TranscriptRole, now: float) -> list[Event]:
-    """The common lines are handled in line, and their events made as plain tuples, for speed."""
+def decode(
+    lines: Iterable[Json], cursor: Cursor, role: TranscriptRole, now: float, breaks: list[Fact] | None = None
+) -> list[Event]:
+    """The common lines are handled in line, and their events made as plain tuples, for speed.
+
+    The moments at which the client left a main session are added to `breaks`.
+    """
     events: list[Event] = []
     add, memo, parse_time, latest = events.append, cursor.memo, datetime.fromisoformat, now + FUTURE_S
     has_turns = role != "agent"
@@ -71,6 +90,8 @@ def decode(lines: Iterable[Json], cursor: Cursor, role: TranscriptRole, now: flo
         try:
             stamp = line.get("timestamp")
             if stamp is None:
+                if role == "main" and breaks is not None and line.get("type") == "cost-state":
+                    breaks += exits(line, time_of(events[-1]) if events else memo.get("last", 0.0))
                 continue
             at = parse_time(stamp).timestamp()
             if not EARLIEST < at < latest:
@@ -100,9 +121,14 @@ def decode(lines: Iterable[Json], cursor: Cursor, role: TranscriptRole, now: flo
                 read = usage.get("cache_read_input_tokens") or 0
                 if (fresh | output | written | read) >> 40:
                     raise ValueError
-                key = crc32(f"{message.get('id') or stamp}{line.get('requestId')}".encode())
-                if written and (for_an_hour := (usage.get("cache_creation") or {}).get(_HOUR_WRITES)):
-                    add((at, REPLY, key, fresh, output, written, read, 0, min(count(for_an_hour), written)))
+                message_key = crc32(f"{message.get('id') or stamp}".encode())
+                key = crc32(f"{line.get('requestId')}".encode(), message_key)
+                for_an_hour = written and (usage.get("cache_creation") or {}).get(_HOUR_WRITES)
+                for_an_hour = min(count(for_an_hour), written) if for_an_hour else 0
+                if has_turns:
+                    add((at, REPLY, key, fresh, output, written, read, 0, for_an_hour, message_key))
+                elif for_an_hour:
+                    add((at, REPLY, key, fresh, output, written, read, 0, for_an_hour))
                 else:
                     add((at, REPLY, key, fresh, output, written, read))
                 if usage.get("iterations"):
@@ -121,10 +147,8 @@ def decode(lines: Iterable[Json], cursor: Cursor, role: TranscriptRole, now: flo
                     if block.get("type") == "tool_result":
                         answered = True
                         key = crc32(block["tool_use_id"].encode())
-                        if block.get("is_error"):
-                            add((at, RESULT, key, _failure(line, role)))
-                        elif "permissionDecision" in line and _allowed_by_a_person(line):
-                            add((at, RESULT, key, OK, True))
+                        if block.get("is_error") or "started" in memo or _allowed_by_a_person(line):
+                            add(_call_end(line, block, at, key, role, memo))
                         else:
                             add((at, RESULT, key, OK))
                 if not answered:
@@ -132,18 +156,37 @@ def decode(lines: Iterable[Json], cursor: Cursor, role: TranscriptRole, now: flo
                     if not said:
                         continue
                     events += said
+                    if (
+                        role == "subagent"
+                    ):  # the lines that named its model so far may be copies, and left out
+                        model, memo["model"] = None, None
             elif kind == "api-request":
                 add((at, REQUEST))
             elif kind == "system":
                 add(_system_line(line, at, has_turns))
+            elif kind == "progress":
+                add(_progress_line(line, at, now))
             else:
-                add(_progress_line(line, at, now) if kind == "progress" else (at, TICK))
+                add((at, TICK))
+                if kind == "call-started":
+                    _note_start(line, at, memo)
+                elif kind == "continued-in" and role == "main" and breaks is not None:
+                    breaks.append(Break(at, "background"))
             if not placed and "cwd" in line:
                 placed, memo["version"] = True, clean(line.get("version"), 30)
                 add((at, PLACE, project_folder(line["cwd"]), memo["version"]))
         except MALFORMED:
             cursor.skip("malformed")
+    if events and role == "main":
+        memo["last"] = time_of(events[-1])
     return events
+
+
+def exits(cost_state: Json, line_before_at: float) -> list[Break]:
+    """A client writes such a line as it leaves a session, with no time of its own."""
+    left_at = epoch(count(cost_state.get("totalDuration")) + cost_state.get("startTime", 0), 1000) or 0.0
+    at = max(left_at, line_before_at)
+    return [Break(round(at, 3), "exit")] if at else []
 
 
 def _progress_line(line: Json, at: float, now: float) -> Event:
@@ -152,7 +195,7 @@ def _progress_line(line: Json, at: float, now: float) -> Event:
     inner = data.get("message") if isinstance(data, dict) else None
     if isinstance(inner, dict) and inner.get("type") == "assistant":
         for event in of_kind(decode([inner], Cursor(), "subagent", now), REPLY):
-            return (at, INNER_REPLY, *event[2:])
+            return Reply(*event)._replace(at=at, kind=INNER_REPLY)
     return (at, TICK)
 
 
@@ -168,21 +211,51 @@ def _advice(iterations: list[Json], at: float, key: int) -> list[Event]:
     ]
 
 
-def _failure(line: Json, role: TranscriptRole) -> Outcome:
-    said = line.get("toolUseResult")
-    said = said[:40] if isinstance(said, str) else ""
+def _note_start(line: Json, at: float, memo: Memo) -> None:
+    """Newer clients log when a main agent's call really begins, after any wait for a permission."""
+    started = memo.setdefault("started", {})
+    started[str(key_of(line["toolUseId"]))] = at
+    if len(started) > _STARTS_KEPT:
+        del started[next(iter(started))]
+
+
+def _call_end(line: Json, block: Json, at: float, key: int, role: TranscriptRole, memo: Memo) -> Event:
+    outcome = _failure(line, block, role) if block.get("is_error") else OK
+    allowed, started = _allowed_by_a_person(line), memo.get("started", {})
+    began = started.pop(str(key), None)
+    if not started:
+        memo.pop("started", None)
+    if began is not None and (allowed or outcome != OK or at - began > QUICK_S):
+        return CallEnd(at, RESULT, key, outcome, allowed, ran_s=round(max(0.0, at - began), 3))
+    return (at, RESULT, key, outcome, True) if allowed else (at, RESULT, key, outcome)
+
+
+def _failure(line: Json, block: Json, role: TranscriptRole) -> Outcome:
+    """Newer clients say in a field what older ones say only in the result's text."""
+    text = "".join(_texts(block.get("content"))[:1])
+    noted = line.get("toolUseResult")
+    openings = (text.removeprefix("<tool_use_error>")[:80], noted[:80] if isinstance(noted, str) else "")
+
+    def opens(*words: str) -> bool:
+        return any(opening.startswith(words) for opening in openings)
+
     if line.get("toolCallEnded") == "stopped_during_run":
         return STOPPED
-    if line.get("toolDenialKind") == "interrupted" or said.startswith("[Tool call interrupted"):
+    if line.get("toolDenialKind") == "interrupted" or opens("[Tool call interrupted"):
         return CUT_OFF
-    # Older clients say the same of a workflow's agent that their watchdog ends.
-    if line.get("toolDenialByPerson") or (role != "agent" and said == "User rejected tool use"):
+    if line.get("toolDenialByPerson"):
         return REFUSED
-    return FAILED
+    if opens("Exit code 137") and "\nThis command was cut off" in text:  # by the client, as it exited
+        return STOPPED
+    if role == "agent":  # older clients use the words below also when their watchdog ends a workflow's agent
+        return FAILED
+    if line.get("toolDenialKind") == "user-rejected" or opens(*_REFUSALS):
+        return REFUSED
+    return STOPPED if opens(*_CANCELLATIONS) else FAILED
 
 
 def _allowed_by_a_person(line: Json) -> bool:
-    decision = line["permissionDecision"]
+    decision = line.get("permissionDecision")
     return isinstance(decision, dict) and str(decision.get("source")).startswith("user")
 
 

@@ -1,25 +1,38 @@
-"""Codex's rollouts, of every era."""
+"""Codex's rollouts, of every era: whose thread a file holds, which lines are its own, and its turns."""
 
-import re
 from collections.abc import Iterable
-from typing import Any
 
-from agenttime_tui.logs.tail import MALFORMED, Cursor, Json
-from agenttime_tui.logs.values import EARLIEST, FUTURE_S, count, epoch, key_of, moment_of
+from agenttime_tui.logs.codex_calls import call_events
+from agenttime_tui.logs.codex_usage import error_event, quota_events, token_events
+from agenttime_tui.logs.tail import MALFORMED, Cursor, Json, Memo
+from agenttime_tui.logs.values import EARLIEST, FUTURE_S, count, moment_of
 from agenttime_tui.text import clean
-from agenttime_tui.timing import events as kinds
-from agenttime_tui.timing.events import Event
-
-_USAGE = ("input_tokens", "cached_input_tokens", "output_tokens", "reasoning_output_tokens")
-_FAILED = re.compile(
-    r'(?m)^(?:Process exited with code|Exit code:) -?[1-9]|^Script failed|"exit_code": ?-?[1-9]'
+from agenttime_tui.timing.events import (
+    COMPACTION,
+    HARNESS,
+    HUMAN,
+    INTERRUPT,
+    MODEL,
+    PLACE,
+    PROMPT,
+    REQUEST,
+    RETRY,
+    TICK,
+    TURN_END,
+    Event,
+    ModelChange,
+    Place,
+    Prompt,
+    Retry,
 )
-_REPLAY_S = 1.0  # a parent's lines are copied in one go
 
-Memo = dict[str, Any]
+_AT_ONCE_S = 1.0  # a parent's lines are copied in one go, and the two forms of a message written together
+_TURN_STARTS = ("task_started", "turn_started")
+_UUID_VERSION, _UUID_TIME = slice(14, 15), slice(13)  # an id of version 7 begins with its time
 
 
-def decode(lines: Iterable[Json], cursor: Cursor, now: float) -> list[Event]:
+def decode(lines: Iterable[Json], cursor: Cursor, continues: bool, now: float) -> list[Event]:
+    """`continues` says that the thread began in an earlier file."""
     events: list[Event] = []
     memo = cursor.memo
     for line in lines:
@@ -29,126 +42,112 @@ def decode(lines: Iterable[Json], cursor: Cursor, now: float) -> list[Event]:
             at, kind, payload = moment_of(line["timestamp"]), line.get("type"), line["payload"]
             if not EARLIEST < at < now + FUTURE_S:
                 cursor.skip_time(at, now)
-            elif kind == "session_meta" and "began" not in memo:
-                events.append(_identity(payload, at, memo))
-            elif _replayed(line, at, memo):
-                if payload.get("type") == "token_count":
-                    _tokens(payload, at, memo)  # the totals go on from the parent's
-            else:
-                events += _events(kind, payload, at, memo) or [(at, kinds.TICK)]
+                continue
+            if kind == "session_meta" and "began" not in memo:
+                events.append(_identity(payload, at, continues, memo))
+            elif not _is_replayed(line, at, memo):
+                events += _events(kind, payload, at, memo) or [(at, TICK)]
+            elif payload.get("type") == "token_count":
+                token_events(payload, at, memo)  # the totals go on from the parent's
+            memo["last"] = at
         except MALFORMED:
             cursor.skip("malformed")
     return events
 
 
-def _identity(meta: Json, at: float, memo: Memo) -> Event:
-    source = meta.get("source")
-    subagent = source.get("subagent") if isinstance(source, dict) else None
-    spawn = subagent.get("thread_spawn") if isinstance(subagent, dict) else None
+def _identity(meta: Json, at: float, continues: bool, memo: Memo) -> Event:
+    # Such a file refers to the lines that came before it, and does not copy them.
+    refers_back = continues or bool(meta.get("history_base"))
     memo.update(
         began=at,
         id=clean(meta.get("id"), 40),
-        replaying=bool(meta.get("forked_from_id")),
+        refers_back=refers_back,
+        replaying=bool(meta.get("forked_from_id")) and not refers_back,
         boundary=count(meta.get("subagent_history_start_ordinal")),
-        parent=(clean((spawn or {}).get("parent_thread_id"), 40) or "unknown") if subagent else "",
-        version=clean(meta.get("cli_version"), 30),
+        parent=_parent(meta),
     )
-    return (at, kinds.PLACE, clean(meta.get("cwd"), 1000), memo["version"])
+    return Place(at, PLACE, clean(meta.get("cwd"), 1000), clean(meta.get("cli_version"), 30))
 
 
-def _replayed(line: Json, at: float, memo: Memo) -> bool:
+def _parent(meta: Json) -> str:
+    """The thread that spawned this one, if any did."""
+    source = meta.get("source")
+    subagent = source.get("subagent") if isinstance(source, dict) else None
+    spawn = subagent.get("thread_spawn") if isinstance(subagent, dict) else None
+    parent = clean((spawn or meta).get("parent_thread_id"), 40)
+    return "unknown" if subagent and not parent else parent
+
+
+def _is_replayed(line: Json, at: float, memo: Memo) -> bool:
     """Whether a fork or a subagent is still copying its parent's lines, with their times or new ones."""
-    payload = line["payload"]
-    if line.get("type") == "session_meta" and at - memo["began"] < _REPLAY_S:
-        memo["replaying"] = memo["replaying"] or payload.get("id") != memo["id"]
-    if not memo.get("replaying"):
+    if line.get("type") == "session_meta" and at - memo["began"] < _AT_ONCE_S:
+        memo["replaying"] = memo["replaying"] or line["payload"].get("id") != memo["id"]
+    if memo.get("replaying") and _is_own(line, at, memo):
+        memo["replaying"] = False
+    return bool(memo.get("replaying"))
+
+
+def _is_own(line: Json, at: float, memo: Memo) -> bool:
+    """A migration can put the boundary after the last line, so a line before it may be the thread's own."""
+    has_boundary = memo["boundary"] and "ordinal" in line
+    if has_boundary and line["ordinal"] >= memo["boundary"]:
+        return True
+    turn = line["payload"].get("turn_id") if line["payload"].get("type") in _TURN_STARTS else None
+    if isinstance(turn, str) and turn[_UUID_VERSION] == "7":
+        memo["dated turns"] = True
+        return bool(turn[_UUID_TIME] >= memo["id"][_UUID_TIME])
+    if memo.get("dated turns"):
         return False
-    turn = payload.get("turn_id") if payload.get("type") == "task_started" else None
-    if memo["boundary"] and "ordinal" in line:
-        memo["replaying"] = line["ordinal"] < memo["boundary"]
-    elif isinstance(turn, str) and turn[14:15] == "7":  # such ids begin with their time
-        memo["replaying"], memo["dated turns"] = turn[:13] < memo["id"][:13], True
-    elif not memo.get("dated turns"):
-        memo["replaying"] = at < memo["began"] + _REPLAY_S
-    return bool(memo["replaying"])
+    copied_at = max(memo["began"], memo["last"]) if has_boundary else memo["began"]
+    return bool(at >= copied_at + _AT_ONCE_S)
 
 
 def _events(kind: object, payload: Json, at: float, memo: Memo) -> list[Event]:
-    what = payload.get("type")
     if kind == "response_item":
-        if what in ("function_call", "custom_tool_call", "local_shell_call"):
-            return [(at, kinds.CALL, key_of(payload["call_id"]), clean(payload.get("name"), 80) or "shell")]
-        if what in ("function_call_output", "custom_tool_call_output"):
-            return [(at, kinds.RESULT, key_of(payload["call_id"]), int(_failed(payload.get("output"))))]
-    elif kind == "event_msg":
-        return _message(what, payload, at, memo)
-    elif kind == "turn_context":
-        return [(at, kinds.MODEL, clean(payload.get("model"), 60), clean(payload.get("effort"), 20))]
-    elif kind == "compacted":
-        return [(at, kinds.COMPACTION)]
+        if payload.get("role", "assistant") == "assistant":
+            memo["answered"] = True
+        return call_events(payload, at, memo)
+    if kind == "event_msg":
+        return _message(payload, at, memo)
+    if kind == "turn_context":
+        return [ModelChange(at, MODEL, clean(payload.get("model"), 60), clean(payload.get("effort"), 20))]
+    if kind == "compacted":
+        return [(at, COMPACTION)]
     return []
 
 
-def _message(what: object, payload: Json, at: float, memo: Memo) -> list[Event]:
+def _message(payload: Json, at: float, memo: Memo) -> list[Event]:
+    what = payload.get("type")
     if what == "token_count":
-        return _tokens(payload, at, memo) + _quota(payload, at, memo)
+        return token_events(payload, at, memo) + quota_events(payload, at, memo)
     if what == "user_message" or (what == "item_completed" and payload["item"].get("type") == "UserMessage"):
-        form, said_at = memo.get("said", (what, 0.0))
-        memo["said"] = (what, at)
-        if form == what or at - said_at > 1.0:  # some versions log a message in both forms
-            return [(at, kinds.PROMPT, 0, kinds.HARNESS if memo.get("parent") else kinds.HUMAN)]
-    elif what in ("task_started", "turn_started"):
-        return [(at, kinds.REQUEST)]
-    elif what in ("task_complete", "turn_complete"):
-        error = payload.get("error")
-        return [*([_error(error, at, memo)] if error else []), (at, kinds.TURN_END)]
-    elif what == "turn_aborted":
-        return [(at, kinds.INTERRUPT), (at, kinds.TURN_END)]
-    elif what == "error":
-        return [_error(payload, at, memo)]
-    elif what == "stream_error":
-        return [(at, kinds.RETRY, 0, 0.0)]
+        return _prompt(what, at, memo)
+    if what in _TURN_STARTS:
+        memo.update(turn="started", failed=False)
+        return [(at, REQUEST)]
+    if what in ("task_complete", "turn_complete"):
+        memo["turn"] = "over"
+        if payload.get("error") and not memo.get("failed"):  # some versions log it in a line of its own too
+            return [error_event(payload["error"], at, memo), (at, TURN_END)]
+        return [(at, TURN_END)]
+    if what == "turn_aborted":
+        memo["turn"] = "over"
+        return [(at, INTERRUPT), (at, TURN_END)]
+    if what == "error":
+        memo["failed"] = True
+        return [error_event(payload, at, memo)]
+    if what == "stream_error":
+        return [Retry(at, RETRY, status=0, wait_s=0.0)]
     return []
 
 
-def _failed(output: Any) -> bool:
-    if isinstance(output, list):
-        output = output[0].get("text") if output else ""
-    return isinstance(output, str) and bool(_FAILED.search(f"{output[:200]}\n{output[-80:]}"))
-
-
-def _tokens(payload: Json, at: float, memo: Memo) -> list[Event]:
-    info = payload.get("info")
-    if not info:
+def _prompt(form: str, at: float, memo: Memo) -> list[Event]:
+    earlier_form, said_at = memo.get("said", (form, 0.0))
+    memo["said"] = (form, at)
+    if form != earlier_form and at - said_at <= _AT_ONCE_S:  # some versions log a message in both forms
         return []
-    totals = [count(info["total_token_usage"].get(name)) for name in _USAGE]
-    before, memo["totals"] = memo.get("totals"), totals
-    if totals == before:
+    if memo.get("turn") == "prompted":  # typed in mid-task, and so part of it
         return []
-    used = [total - earlier for total, earlier in zip(totals, before or totals, strict=True)]
-    if not before or min(used) < 0:  # the totals began, or began again, before this line
-        used = [count((info.get("last_token_usage") or info["total_token_usage"]).get(n)) for n in _USAGE]
-    given, cached, output, reasoning = used
-    return [(at, kinds.REPLY, key_of(str(totals)), max(0, given - cached), output, 0, cached, reasoning)]
-
-
-def _quota(payload: Json, at: float, memo: Memo) -> list[Event]:
-    limits = payload.get("rate_limits") or {}
-    windows = [window for name in ("primary", "secondary") if (window := limits.get(name))]
-    if not windows:
-        return []
-    fullest = max(windows, key=lambda window: count(window.get("used_percent")))
-    in_seconds = count(fullest.get("resets_in_seconds"))
-    percent = count(fullest.get("used_percent"))
-    changed = percent != memo.get("percent")
-    memo.update(
-        percent=percent, resets_at=epoch(fullest.get("resets_at") or (in_seconds and at + in_seconds))
-    )
-    return [(at, kinds.QUOTA, percent, memo["resets_at"])] if changed else []
-
-
-def _error(error: Any, at: float, memo: Memo) -> Event:
-    if isinstance(error, dict) and error.get("codex_error_info") == "usage_limit_exceeded":
-        resets_at = memo.get("resets_at")
-        return (at, kinds.LIMIT, resets_at if resets_at and resets_at > at else None, True)
-    return (at, kinds.ERROR, 0)
+    if memo.get("turn") == "started":
+        memo["turn"] = "prompted"
+    return [Prompt(at, PROMPT, 0, HARNESS if memo.get("parent") else HUMAN)]

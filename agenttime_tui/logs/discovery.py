@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from agenttime_tui.logs import find
 from agenttime_tui.logs.find import Roots, Source
@@ -33,35 +33,38 @@ class Discovery:
     def first_look(self) -> list[Source]:
         """Every run, those that may be live first, and then every session."""
         self._older.extend(path for folder in self._bases() for path in self._new_in(folder))
-        dated = [(self._touched(source), source) for path in self._older for source in self._changed(path)]
-        dated.sort(key=lambda pair: pair[0], reverse=True)
-        for _, source in reversed(
-            [pair for pair in dated if pair[1].kind == "session"][:_RECENT] or dated[:_RECENT]
-        ):
+        sources = [source for path in self._older for source in self._changed(path)]
+        sources.sort(key=self._touched, reverse=True)
+        runs = [source for source in sources if source.kind == "workflow"]
+        sessions = [source for source in sources if source.kind == "session"]
+        for source in reversed((sessions or runs)[:_RECENT]):
             self._mark_recent(find.session_of(source))
-        return find.merged(source for _, source in sorted(dated, key=lambda pair: pair[1].kind != "workflow"))
+        return find.merged(runs + sessions)
 
     def look(self, open_sessions: Collection[str]) -> list[Source]:
         """What may have changed since the last look. `open_sessions` are the ids that clients have open."""
-        paths = [path for folder in self._bases() for path in self._new_in(folder)]
-        self._older.extend(set(paths).difference(self._older) if paths else ())
-        for path in paths:
+        new = [path for folder in self._bases() for path in self._new_in(folder)]
+        if new:
+            self._older.extend(set(new).difference(self._older))
+        for path in new:
             self._mark_recent(path)
-        paths += self._recent
-        for folder, (_, names) in self._folders.items() if open_sessions else ():
-            paths += [
-                os.path.join(folder, name)
-                for name in open_sessions
-                if name in names or f"{name}.jsonl" in names
-            ]
-        for _ in range(min(_OLDER_PER_LOOK, len(self._older))):
-            paths.append(self._older[0])
-            self._older.rotate(-1)
+        paths = [*new, *self._recent, *self._paths_of(open_sessions), *self._next_older()]
         changed = [source for path in dict.fromkeys(paths) for source in self._changed(path)]
         for source in changed:
             self._mark_recent(find.session_of(source))
             self._listed.pop(find.session_of(source), None)  # a folder's time is too coarse to trust just now
         return find.merged(changed)
+
+    def _paths_of(self, sessions: Collection[str]) -> Iterator[str]:
+        for session in sessions:
+            for folder, (_, names) in self._folders.items():
+                if session in names or f"{session}.jsonl" in names:
+                    yield os.path.join(folder, session)
+
+    def _next_older(self) -> Iterator[str]:
+        for _ in range(min(_OLDER_PER_LOOK, len(self._older))):
+            yield self._older[0]
+            self._older.rotate(-1)
 
     def _bases(self) -> list[str]:
         if not self._looks % 10:
@@ -77,7 +80,8 @@ class Discovery:
             return []
         names = set(find.names(folder))
         self._folders[folder] = stamp, names
-        return list({os.path.join(folder, name.removesuffix(".jsonl")) for name in names - known})
+        stems = {name.removesuffix(find.PACKED).removesuffix(".jsonl") for name in names - known}
+        return [os.path.join(folder, stem) for stem in stems]
 
     def _mark_recent(self, path: str) -> None:
         self._recent.pop(path, None)
@@ -89,7 +93,7 @@ class Discovery:
         """A session and its runs. They are listed again only when their folders have changed."""
         stamp, listed = find.runs_stamp(path), self._listed.get(path)
         if not listed or listed[0] != stamp:
-            if os.path.basename(path).startswith("rollout-"):
+            if find.is_rollout(path):
                 sources = [find.rollout_at(f"{path}.jsonl")]
             else:
                 sources = [find.session_at(path), *(find.runs_in(path) if stamp else ())]
@@ -99,8 +103,9 @@ class Discovery:
     def _changed(self, path: str) -> list[Source]:
         changed = []
         for source in self._sources(path):
-            place = source.origins[0].folder
-            stamp = find.stamp(place)
+            origin = source.origins[0]
+            place = origin.folder
+            stamp = find.stamp(find.rollout_file(origin) if origin.harness == "codex" else place)
             if source.kind == "workflow":  # a resume always adds to the journal; a record may be all there is
                 stamp += find.stamp(f"{place}{os.sep}journal.jsonl") + 1
             if stamp != self._stamps.get(place, 0):
@@ -109,12 +114,12 @@ class Discovery:
         return changed
 
     def _touched(self, source: Source) -> tuple[bool, float]:
+        """Whether it is a run with no record, and when it last grew."""
         place = source.origins[0].folder
-        record = os.path.join(find.session_of(source), "workflows", f"{source.id}.json")
         try:
-            touched = os.stat(
-                os.path.join(place, "journal.jsonl") if source.kind == "workflow" else place
-            ).st_mtime
+            if source.kind == "session":
+                return False, os.path.getmtime(place)
+            record = os.path.join(find.session_of(source), "workflows", f"{source.id}.json")
+            return not os.path.exists(record), os.path.getmtime(os.path.join(place, "journal.jsonl"))
         except OSError:
             return False, 0.0
-        return source.kind == "workflow" and not os.path.exists(record), touched

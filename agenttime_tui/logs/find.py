@@ -11,6 +11,8 @@ from agenttime_tui.timing.facts import Origin
 from agenttime_tui.timing.model import MAIN, RunKind
 
 _RUNS = os.path.join("subagents", "workflows")
+_ID_LENGTH = 36
+PACKED = ".zst"  # after the name of a rollout that Codex has compressed
 
 # Of a run, then of a session. A launcher is the main transcript of a session that launched the run.
 FileRole = Literal["agent", "journal", "meta", "record", "script", "launcher", "main", "subagent", "rollout"]
@@ -80,14 +82,13 @@ def session_paths(project: str, folders_only: bool = False) -> list[str]:
 
 
 def runs_in(session: str) -> list[Source]:
-    records = [name[:-5] for name in names(f"{session}{os.sep}workflows") if name.endswith(".json")]
-    base, session_id = f"{session}{os.sep}{_RUNS}", os.path.basename(session)
+    base, session_id = f"{session}{os.sep}{_RUNS}", clean(os.path.basename(session))
+    records = [name for name in names(f"{session}{os.sep}workflows") if name.endswith(".json")]
+    run_ids = dict.fromkeys(names(base) + [name.removesuffix(".json") for name in records])
     return [
-        Source(
-            clean(name), "workflow", (Origin("claude", clean(session_id), _text(f"{base}{os.sep}{name}")),)
-        )
-        for name in dict.fromkeys(names(base) + records)
-        if name.startswith("wf_")
+        Source(clean(run_id), "workflow", (Origin("claude", session_id, _text(f"{base}{os.sep}{run_id}")),))
+        for run_id in run_ids
+        if run_id.startswith("wf_")
     ]
 
 
@@ -114,9 +115,32 @@ def session_at(session: str) -> Source:
     return Source(session_id, "session", (Origin("claude", session_id, _text(f"{session}.jsonl")),))
 
 
+def transcripts_in(project: str) -> list[str]:
+    """The main ones."""
+    return [os.path.join(project, name) for name in names(project) if name.endswith(".jsonl")]
+
+
 def rollout_at(path: str) -> Source:
-    session_id = clean(os.path.basename(path).removesuffix(".jsonl")[-36:])
-    return Source(session_id, "session", (Origin("codex", session_id, _text(path)),))
+    """A name ends in the thread's id. That of a later file adds the file's own, which its origin gets."""
+    path = path.removesuffix(PACKED)
+    name = os.path.basename(path).removesuffix(".jsonl")
+    thread, own = name.partition("_")[0][-_ID_LENGTH:], name[-_ID_LENGTH:]
+    return Source(clean(thread), "session", (Origin("codex", clean(own), _text(path)),))
+
+
+def is_rollout(path: str) -> bool:
+    return os.path.basename(path).startswith("rollout-")
+
+
+def rollout_file(origin: Origin) -> str:
+    """While Codex packs or unpacks one, both forms exist."""
+    return origin.folder if os.path.exists(origin.folder) else origin.folder + PACKED
+
+
+def later_files(source: Source) -> list[str]:
+    """The ids of a thread's later files. Format 1 of the store holds each as a session of its own."""
+    ids = [origin.session for origin in source.origins if origin.harness == "codex"]
+    return [own for own in ids if own != source.id]
 
 
 def rollout_folders(where: Roots) -> list[str]:
@@ -132,21 +156,24 @@ def rollout_folders(where: Roots) -> list[str]:
 
 
 def rollouts_in(folder: str) -> list[Source]:
-    found = (name for name in names(folder) if name.startswith("rollout-") and name.endswith(".jsonl"))
-    return [rollout_at(os.path.join(folder, name)) for name in found]
+    found = {name.removesuffix(PACKED) for name in names(folder) if is_rollout(name)}
+    return [rollout_at(os.path.join(folder, name)) for name in sorted(found) if name.endswith(".jsonl")]
+
+
+def _rollouts(where: Roots) -> list[Source]:
+    return [rollout for folder in rollout_folders(where) for rollout in rollouts_in(folder)]
 
 
 def all_sources(where: Roots, kind: RunKind) -> list[Source]:
     projects = project_folders(where)
     if kind == "workflow":
         return merged(run for p in projects for session in session_paths(p, True) for run in runs_in(session))
-    mains = [os.path.join(p, name[:-6]) for p in projects for name in names(p) if name.endswith(".jsonl")]
-    rollouts = [rollout for folder in rollout_folders(where) for rollout in rollouts_in(folder)]
-    return merged([*map(session_at, mains), *rollouts])
+    mains = [path.removesuffix(".jsonl") for project in projects for path in transcripts_in(project)]
+    return merged([*map(session_at, mains), *_rollouts(where)])
 
 
 def merged(sources: Iterable[Source]) -> list[Source]:
-    """One run in several session folders is one run."""
+    """A run in several session folders is one run, and a thread in several files one session."""
     by_id: dict[str, Source] = {}
     for source in sources:
         known = by_id.get(source.id)
@@ -158,8 +185,8 @@ def source_at(path: str) -> Source | None:
     """The run whose folder this is, with its other folders in the project; or a session by its file."""
     path = os.path.realpath(path)
     name = os.path.basename(path)
-    if name.endswith(".jsonl") and not name.startswith(("agent-", "journal")) and os.path.isfile(path):
-        return rollout_at(path) if name.startswith("rollout-") else session_at(path[:-6])
+    if is_log_name(name) and not name.startswith(("agent-", "journal")) and os.path.isfile(path):
+        return _thread_of(path) if is_rollout(name) else session_at(path.removesuffix(".jsonl"))
     if session := _session_of(path):
         runs = [run for other in session_paths(os.path.dirname(session), True) for run in runs_in(other)]
         return next((run for run in merged(runs) if run.id == name), None)
@@ -168,6 +195,18 @@ def source_at(path: str) -> Source | None:
     # A folder copied out of its place may have any name, which need not be unique.
     run_id = clean(name) if name.startswith("wf_") else f"{clean(name)}-{crc32(os.fsencode(path)):08x}"
     return Source(run_id, "workflow", (Origin("claude", "", _text(path)),))
+
+
+def is_log_name(name: str) -> bool:
+    return name.endswith((".jsonl", f".jsonl{PACKED}"))
+
+
+def _thread_of(path: str) -> Source:
+    """With its other files, beside it and in the Codex home that it lies in."""
+    given, folder = rollout_at(path), os.path.dirname(path)
+    home = folder.rpartition(f"{os.sep}sessions{os.sep}")[0] or os.path.dirname(folder)
+    found = [given, *rollouts_in(folder), *_rollouts(Roots((), (home,)))]
+    return merged(dict.fromkeys(rollout for rollout in found if rollout.id == given.id))[0]
 
 
 def session_of(source: Source) -> str:
@@ -226,13 +265,18 @@ def signature(files: Iterable[LogFile]) -> int:
     return sum([file.stamp for file in files]) % (1 << 62)
 
 
+def agent_in(file_name: str) -> str:
+    """The id in the name of an agent's transcript or meta file."""
+    return file_name.removeprefix("agent-").removesuffix(".jsonl").removesuffix(".meta.json")
+
+
 def _agent_files(folder: str, role: FileRole) -> Iterator[tuple[str, FileRole, str]]:
     for name in names(folder):
         if name.startswith("agent-") and name.isprintable():
             if name.endswith(".jsonl"):
-                yield f"{folder}{os.sep}{name}", role, name[6:-6]
+                yield f"{folder}{os.sep}{name}", role, agent_in(name)
             elif name.endswith(".meta.json"):
-                yield f"{folder}{os.sep}{name}", "meta", name[6:-10]
+                yield f"{folder}{os.sep}{name}", "meta", agent_in(name)
 
 
 def _run_files(origin: Origin) -> Iterator[tuple[str, FileRole, str]]:
@@ -248,6 +292,8 @@ def _run_files(origin: Origin) -> Iterator[tuple[str, FileRole, str]]:
 
 
 def _session_files(origin: Origin) -> Iterator[tuple[str, FileRole, str]]:
-    yield origin.folder, "rollout" if origin.harness == "codex" else "main", MAIN
-    if origin.harness == "claude":
+    if origin.harness == "codex":
+        yield rollout_file(origin), "rollout", MAIN
+    else:
+        yield origin.folder, "main", MAIN
         yield from _agent_files(growing_folders(origin, "session")[0], "subagent")

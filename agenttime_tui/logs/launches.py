@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator
 
+from agenttime_tui.logs.claude import exits
 from agenttime_tui.logs.tail import MALFORMED, Cursor, Json, parse, raw_lines
-from agenttime_tui.logs.values import count, epoch, moment_of
+from agenttime_tui.logs.values import epoch, moment_of
 from agenttime_tui.text import clean
 from agenttime_tui.timing.facts import Break, BreakCause, Fact, Outline
 
@@ -34,11 +35,9 @@ def _facts(line: Json, dated: bytes, tasks: list[str], run_id: str, transcript: 
         if transcript:
             yield _outline(result, transcript)
         yield from _break(line, "launch")
-    elif kind == "cost-state" and tasks:  # a client writes it as it exits, with no time of its own
-        exited = epoch(count(line.get("totalDuration")) + line.get("startTime", 0), 1000) or 0.0
+    elif kind == "cost-state" and tasks:
         before = (parse(dated) or {}).get("timestamp")
-        if at := max(exited, moment_of(before) if before else 0.0):
-            yield Break(round(at, 3), "exit")
+        yield from exits(line, moment_of(before) if before else 0.0)
     elif kind == "continued-in" and tasks:
         yield from _break(line, "background")
     elif kind in ("queue-operation", "user") and tasks:

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from agenttime_tui.logs import claude, workflow
+from agenttime_tui.logs import claude, find, workflow
 from agenttime_tui.logs.find import LogFile
 from agenttime_tui.logs.labels import own_label
 from agenttime_tui.logs.tail import MALFORMED, MAX_LINE_BYTES, Cursor, Json, batches, parse
 from agenttime_tui.logs.values import key_of, moment_of
 from agenttime_tui.text import clean
-from agenttime_tui.timing.events import Event
-from agenttime_tui.timing.facts import Fact, Naming, Origin
+from agenttime_tui.timing.events import Event, time_of
+from agenttime_tui.timing.facts import Fact, Naming
 from agenttime_tui.timing.model import RunKind
 
 MAX_FILES = 20_000  # an agent has two, and the client allows 1,000 agents in a run
@@ -48,7 +48,7 @@ class LogReader:
         self._faulty = {path: cursor for path, cursor in cursors.items() if cursor.skipped}
         for path, cursor in cursors.items():
             if "prompt" in cursor.memo:
-                self._note_prompt(os.path.basename(path)[6:-6], cursor)
+                self._note_prompt(find.agent_in(os.path.basename(path)), cursor)
 
     def read(
         self, files: Iterable[LogFile], now: float, line_times: Mapping[str, set[float]] | None = None
@@ -114,18 +114,33 @@ class LogReader:
             yield News("", [], self._facts(file, cursor))
         elif not cursor.offset and len(self.cursors) > MAX_FILES:
             cursor.skipped = {"too many agents": 1}
-        elif file.role == "rollout":
-            from agenttime_tui.logs import codex
-
-            for lines in batches(file.path, cursor, file.size):
-                events, parent = codex.decode(_timed(lines, times), cursor, now), cursor.memo.get("parent")
-                spawned: list[Fact] = [Origin("codex", self.run_id, file.path, parent)] if parent else []
-                yield News(file.agent, events, spawned)
+        elif role == "rollout":
+            yield from self._rollout_news(file, cursor, now, times)
         elif role in ("agent", "main", "subagent"):
             for lines in batches(file.path, cursor, file.size):
-                yield News(file.agent, claude.decode(_timed(lines, times), cursor, role, now), [])
-            if file.role == "agent" and "prompt" in cursor.memo:
+                breaks: list[Fact] = []
+                yield News(file.agent, claude.decode(_timed(lines, times), cursor, role, now, breaks), breaks)
+            if role == "agent" and "prompt" in cursor.memo:
                 self._note_prompt(file.agent, cursor)
+
+    def _rollout_news(
+        self, file: LogFile, cursor: Cursor, now: float, times: set[float] | None
+    ) -> Iterator[News]:
+        """Codex moves, packs and rewrites old files. What was read of one in an earlier form stands."""
+        from agenttime_tui.logs import codex
+
+        source = find.rollout_at(file.path)
+        origin, continues = source.origins[0], bool(find.later_files(source))
+        name = os.path.basename(origin.folder)
+        forms = [own for path, own in self.cursors.items() if os.path.basename(path).startswith(name)]
+        known_until, read_again = max(own.memo.get("last", 0.0) for own in forms), False
+        for lines in _rollout_batches(file, cursor):
+            read_again = read_again or not cursor.offset
+            events = codex.decode(_timed(lines, times), cursor, continues, now)
+            if read_again and known_until:
+                events = [event for event in events if time_of(event) >= known_until]
+            parent = cursor.memo.get("parent")
+            yield News(file.agent, events, [origin._replace(parent=parent)] if parent else [])
 
     def _facts(self, file: LogFile, cursor: Cursor) -> list[Fact]:
         if file.role == "journal":
@@ -170,3 +185,11 @@ class LogReader:
         }
         self._labelled.update(fact.agent for fact in facts if isinstance(fact, Naming) and fact.stage)
         return facts
+
+
+def _rollout_batches(file: LogFile, cursor: Cursor) -> Iterator[Iterator[Json]]:
+    if not file.path.endswith(find.PACKED):
+        return batches(file.path, cursor, file.size)
+    from agenttime_tui.logs.packed import packed_batches
+
+    return packed_batches(file.path, cursor)

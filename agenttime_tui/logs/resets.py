@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _RESETS = (
-    rf"(?i)resets?(?: at| on)? (?:(?P<weekday>{'|'.join(_WEEKDAYS)})[a-z]*,? )?"
-    rf"(?:(?P<month>{'|'.join(_MONTHS)})[a-z]* (?P<day>\d\d?)\b(?:, \d{{4}})?,? ?)?(?:at )?"
+    rf"(?i)(?:resets?|try again)(?: at| on)? (?:(?P<weekday>{'|'.join(_WEEKDAYS)})[a-z]*,? )?"
+    rf"(?:(?P<month>{'|'.join(_MONTHS)})[a-z]* (?P<day>\d\d?)(?:st|nd|rd|th)?\b(?:, \d{{4}})?,? ?)?(?:at )?"
     r"(?:(?P<hour>\d\d?)(?=:\d\d|\s?[ap]m)(?::(?P<minute>\d\d))?\s?(?P<half>am|pm)?)?"
     r" ?(?:\((?P<zone>[\w/+-]+)\))?"
 )
@@ -17,6 +17,7 @@ _RESETS = (
 def reset_in(text: str, said_at: float) -> float | None:
     """Reads `resets 3pm (Europe/Lisbon)`, `… Oct 9, 7:30am`, `… Mon 12am` and `…reached|1760000000`.
 
+    Codex says `Try again at Oct 9th, 2026 7:30 AM`.
     With no zone named, the client means its own, which is taken to be ours.
     """
     if stamped := re.search(r"\|(\d{10})\b", text):

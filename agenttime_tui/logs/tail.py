@@ -17,6 +17,7 @@ _SEAM_BYTES = 48
 _CLOCK_ERROR_S = 400 * 86400.0
 
 Json = dict[str, Any]
+Memo = dict[str, Any]
 
 
 class Cursor:
@@ -28,7 +29,7 @@ class Cursor:
         self.seam = 0  # checksum of the bytes before the offset, to tell a file that was replaced
         self.again_at = 0.0  # when to read it again from its start, if ever
         self.skipped: dict[str, int] = {}  # by reason
-        self.memo: dict[str, Any] = {}  # what its reader must remember; never text
+        self.memo: Memo = {}  # what its reader must remember; never text
 
     def skip(self, reason: str) -> None:
         self.skipped[reason] = self.skipped.get(reason, 0) + 1
@@ -78,7 +79,7 @@ def batches(path: str, cursor: Cursor, size: int) -> Iterator[Iterator[Json]]:
         while True:
             start = cursor.offset
             file.seek(start)
-            yield _lines(file, cursor, start + BATCH_BYTES)
+            yield lines_until(file, cursor, start + BATCH_BYTES)
             cursor.seam = _seam(file, cursor.offset)
             if cursor.offset < start + BATCH_BYTES:
                 return
@@ -103,7 +104,7 @@ def _seam(file: BinaryIO, offset: int) -> int:
     return crc32(file.read(min(offset, _SEAM_BYTES)))
 
 
-def _lines(file: BinaryIO, cursor: Cursor, stop: int) -> Iterator[Json]:
+def lines_until(file: BinaryIO, cursor: Cursor, stop: int) -> Iterator[Json]:
     """While a line is being looked at, the cursor stands at its start."""
     loads, offset = orjson.loads, cursor.offset
     for line in iter(partial(file.readline, MAX_LINE_BYTES), b""):

@@ -1,18 +1,26 @@
 """What Claude Code measures itself: OTLP JSON as a Collector's file exporter writes it, and hook records."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from agenttime_tui.logs.tail import MALFORMED, Cursor, Json
 from agenttime_tui.logs.values import count, epoch, key_of
 from agenttime_tui.text import clean
 
-Reading = tuple[str, str, str, Any]  # session, a field of `Measures`, key, value
-
 _MAX_ASKING = 100
 
 
-def otlp_readings(lines: Iterable[Json], cursor: Cursor) -> Iterator[Reading]:
+class Measure(NamedTuple):
+    """One entry of a session's `Measures`."""
+
+    session: str
+    field: Literal["ran", "waits", "retries", "compactions"]
+    key: str
+    value: Any
+    is_rough: bool = False  # it must not replace one that is known
+
+
+def otlp_measures(lines: Iterable[Json], cursor: Cursor) -> Iterator[Measure]:
     for line in lines:
         try:
             if not line.keys() & {"resourceSpans", "resourceLogs", "resourceMetrics"}:
@@ -38,7 +46,7 @@ def _moment(nanoseconds: Any) -> float:
     raise ValueError
 
 
-def _span(span: Json) -> Iterator[Reading]:
+def _span(span: Json) -> Iterator[Measure]:
     name = span.get("name", "").removeprefix("claude_code.")
     if name not in ("llm_request", "tool.blocked_on_user", "tool.execution"):
         return
@@ -50,26 +58,32 @@ def _span(span: Json) -> Iterator[Reading]:
         call = str(key_of(given["tool_use_id"]))
         start, end = _moment(span["startTimeUnixNano"]), _moment(span["endTimeUnixNano"])
         if name == "tool.execution":
-            yield session, "ran", call, (round(end - start, 3), _failed(given))
+            yield Measure(session, "ran", call, (round(end - start, 3), _failed(given)))
         elif _asked(given):
-            yield session, "waits", call, (start, end)
+            yield Measure(session, "waits", call, (start, end))
 
 
-def _log_record(record: Json) -> Iterator[Reading]:
+def _log_record(record: Json) -> Iterator[Measure]:
     given = _attributes(record)
     name, session = given.get("event.name"), clean(given.get("session.id"), 60)
     if name == "api_error":
         yield from _retries(session, given, record.get("spanId") or str(record["timeUnixNano"]))
     elif name == "tool_result" and "tool_use_id" in given:
         ran = count(float(given["duration_ms"])) / 1000
-        yield session, "ran", str(key_of(given["tool_use_id"])), (ran, _failed(given))
+        yield Measure(session, "ran", str(key_of(given["tool_use_id"])), (ran, _failed(given)))
     elif name == "tool_decision" and "tool_use_id" in given and _asked(given):
-        yield session, "waits", str(key_of(given["tool_use_id"])), (0.0, _moment(record["timeUnixNano"]))
+        yield Measure(
+            session,
+            "waits",
+            str(key_of(given["tool_use_id"])),
+            (0.0, _moment(record["timeUnixNano"])),
+            is_rough=True,
+        )
 
 
-def _retries(session: str, given: Json, fallback: str) -> Iterator[Reading]:
+def _retries(session: str, given: Json, fallback: str) -> Iterator[Measure]:
     if (attempts := count(int(given.get("attempt") or 1))) > 1:
-        yield session, "retries", str(key_of(given.get("request_id") or fallback)), attempts - 1
+        yield Measure(session, "retries", str(key_of(given.get("request_id") or fallback)), attempts - 1)
 
 
 def _asked(given: Json) -> bool:
@@ -81,20 +95,20 @@ def _failed(given: Json) -> bool:
     return str(given.get("success")).lower() == "false"
 
 
-def hook_readings(session: str, lines: Iterable[Json], cursor: Cursor) -> Iterator[Reading]:
+def hook_measures(session: str, lines: Iterable[Json], cursor: Cursor) -> Iterator[Measure]:
     """A permission request names no call: it is that agent's next to end with that tool."""
     asking: dict[str, float] = cursor.memo.setdefault("asking", {})
     for line in lines:
         try:
             at, what, who = float(line["at"]), line["event"], f"{line.get('agent')} {line.get('tool')}"
             if what == "compaction":
-                yield session, "compactions", str(at), at
+                yield Measure(session, "compactions", str(at), at)
             elif what == "permission" and len(asking) < _MAX_ASKING:
                 asking[who] = at
             elif what == "call" and line["ms"] is not None:
                 call, ran = str(key_of(line["call"])), count(line["ms"]) / 1000
-                yield session, "ran", call, (ran, bool(line["failed"]))
+                yield Measure(session, "ran", call, (ran, bool(line["failed"])))
                 if asking.get(who, at) < at - ran:
-                    yield session, "waits", call, (asking.pop(who), round(at - ran, 3))
+                    yield Measure(session, "waits", call, (asking.pop(who), round(at - ran, 3)))
         except MALFORMED:
             cursor.skip("malformed")

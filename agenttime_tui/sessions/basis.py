@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agenttime_tui.sessions.model import TASK_TYPES, Quota, Session, Task, tasks_of
+from agenttime_tui.sessions.model import TASK_TYPES, Quota, Session, Task, tasks_of, tightest_quota
 from agenttime_tui.sessions.task_figures import MIN_TASKS, TaskFigures, figures_of
 from agenttime_tui.stats import median
 
@@ -77,7 +77,7 @@ def basis_of(
     tasks = tasks[-RECENT_TASKS:]
     typed = {name: [task for task in tasks if task.type == name] for name in TASK_TYPES}
     # A limit is the account's, whatever the project.
-    quotas = [s.quota for s in sessions if s.quota and (not current or s.harness == current.harness)]
+    same_account = [session for session in sessions if not current or session.harness == current.harness]
     ids = {session.id for session in own}
     return Basis(
         now=now,
@@ -87,7 +87,7 @@ def basis_of(
         type=task_type,
         overall=figures_of(tasks, MIN_TASKS),
         by_type={name: figures_of(some, MIN_TASKS) for name, some in typed.items() if some},
-        quota=max(quotas, key=lambda quota: quota.at, default=None),
+        quota=tightest_quota(same_account, now),
         bias=bias_of([claim for claim in claims if claim.task.session in ids]),
         simulated=simulated,
     )

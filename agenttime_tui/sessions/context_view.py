@@ -56,7 +56,7 @@ def limit_words(basis: Basis) -> str:
     if not quota or state == "unknown":
         return "none in force in the logs; the share used is unknown"
     reset = f"resets {written(quota.resets_at, _UTC)}" if quota.resets_at else "reset unknown"
-    used = "reached" if state == "reached" else f"{quota.percent}% used"
+    used = "reached" if state == "reached" else f"{quota.percent:g}% used"
     return f"{used} {rough(basis.now - quota.at)} ago, {reset}"
 
 

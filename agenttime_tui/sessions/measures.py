@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterator
+from typing import cast
 
+from agenttime_tui.history.notes import Measured
 from agenttime_tui.hook.files import HookFiles, hooks_folder
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs import find
@@ -16,11 +18,11 @@ MAX_ENTRIES = 20_000  # of each kind in a session
 
 def measures_of(library: Library, session: str) -> Measures:
     kept = library.notes.measures.get(session)
-    return Measures(*kept) if kept else Measures.none()
+    return Measures(**kept) if kept else Measures(ran={}, waits={}, retries={}, compactions={})
 
 
 def catch_up_measures(library: Library, telemetry: str) -> list[str]:
-    """Returns what the user should know. A session with news loses its digest."""
+    """Returns what the user should know. A session with news loses its summary."""
     notices: list[str] = []
     known, forgotten = library.notes.measure_cursors.get() or {}, library.forgotten()
     cursors, changed = {}, dict[str, Measures]()
@@ -39,8 +41,10 @@ def catch_up_measures(library: Library, telemetry: str) -> list[str]:
             skipped = sum(cursor.skipped.values())
             notices.append(f"{clean(path, 500)}: skipped {skipped:,} of its lines, which are not OTLP JSON")
     if news := {session: found for session, found in changed.items() if session and session not in forgotten}:
-        library.notes.measures.update(news)
-        library.notes.digests.update(dict.fromkeys(news))
+        library.notes.measures.update(
+            {session: cast(Measured, found._asdict()) for session, found in news.items()}
+        )
+        library.notes.session_summaries.update(dict.fromkeys(news))
     if changed or cursors != known:
         library.notes.measure_cursors.set(cursors)
     return notices
@@ -49,17 +53,16 @@ def catch_up_measures(library: Library, telemetry: str) -> list[str]:
 def _read(
     file: find.LogFile, session: str, cursor: Cursor, library: Library, changed: dict[str, Measures]
 ) -> None:
-    from agenttime_tui.logs.telemetry import hook_readings, otlp_readings
+    from agenttime_tui.logs.telemetry import hook_measures, otlp_measures
 
     for lines in batches(file.path, cursor, file.size):
-        readings = hook_readings(session, lines, cursor) if session else otlp_readings(lines, cursor)
-        for owner, field, key, value in readings:
-            if owner not in changed:
-                changed[owner] = measures_of(library, owner)
-            entries = getattr(changed[owner], field)
-            vaguer = field == "waits" and key in entries and not value[0]
-            if len(entries) < MAX_ENTRIES and not vaguer:
-                entries[key] = value
+        found = hook_measures(session, lines, cursor) if session else otlp_measures(lines, cursor)
+        for measure in found:
+            if measure.session not in changed:
+                changed[measure.session] = measures_of(library, measure.session)
+            entries = getattr(changed[measure.session], measure.field)
+            if len(entries) < MAX_ENTRIES and not (measure.is_rough and measure.key in entries):
+                entries[measure.key] = measure.value
     cursor.stamp = file.stamp
 
 

@@ -1,24 +1,23 @@
-"""Plain sessions' digests, kept in the store and made again only when a session has changed."""
+"""Every plain session's summary, kept in the store and made again only when the session has changed."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
 from agenttime_tui.errors import Problem
+from agenttime_tui.history.tables import Head
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs import find
+from agenttime_tui.logs.clients import calling_sessions
 from agenttime_tui.project.folders import project_folder
 from agenttime_tui.sessions.measures import catch_up_measures, measures_of
-from agenttime_tui.sessions.model import Session, Spent, unpack_session
+from agenttime_tui.sessions.model import Copied, Session, Spent, pack_session, unpack_session
 from agenttime_tui.text import clean
-from agenttime_tui.timing.events import INNER_REPLY, REPLY, Event
-from agenttime_tui.timing.facts import Origin
+from agenttime_tui.timing.events import INNER_REPLY, REPLY, Event, Reply, key_in, of_kind
 from agenttime_tui.timing.model import MAIN, Tokens, project_name
 
-_REVISION = 1  # raise it when a digest's figures or fields change
-
-Replies = set[tuple[float, int]]
+_REVISION = 2  # raise it when a summary's figures or fields change
 
 
 class Sessions:
@@ -27,61 +26,67 @@ class Sessions:
         self.library = library
         library.catch_up("session")
         self.notices = catch_up_measures(library, telemetry or library.settings.telemetry)
-        heads, notes = library.heads("session"), library.notes.digests.all()
+        self._by_id: dict[str, Session] = {}
+        heads = library.heads("session")
         for head in library.incomplete("session"):
             heads.pop(head.id, None)
             self.notices.append(
                 f"Session {head.id} is left out: it is incomplete, after damage to the history."
             )
-        self._by_id: dict[str, Session] = {}
-        stale = {}
-        for name, head in heads.items():
-            stamp, note = [_REVISION, head.version, head.signature, library.rules.gap_s], notes.get(name)
-            known = unpack_session(note[1]) if note and note[0][0] == _REVISION and note[1] else None
-            if known and all(other in heads for other in known.copy_of):
-                self._by_id[name] = known
-            if not note or note[0] != stamp or (known and name not in self._by_id):
-                stale[name] = stamp
-        if stale:
-            self._remake(list(stale))
-            library.notes.digests.update({i: [stamp, self._by_id.get(i)] for i, stamp in stale.items()})
+        if stale := self._load(heads):
+            self._remake(stale)
+            library.notes.session_summaries.update({name: self._note(heads[name]) for name in stale})
         self.all = sorted(self._by_id.values(), key=lambda session: (session.end, session.id), reverse=True)
+
+    def _stamp(self, head: Head) -> str:
+        """Changes whenever the session's summary may."""
+        return f"{head.version} {head.signature} {self.library.rules.gap_s}"
+
+    def _note(self, head: Head) -> dict[str, Any]:
+        session = self._by_id.get(head.id)
+        return {
+            "revision": _REVISION,
+            "stamp": self._stamp(head),
+            "session": session and pack_session(session),
+        }
+
+    def _load(self, heads: dict[str, Head]) -> list[str]:
+        """Takes up the stored summaries, and returns the sessions that need a new one."""
+        notes, stale = self.library.notes.session_summaries.all(), []
+        for name, head in heads.items():
+            note = notes.get(name)
+            if not note or note["revision"] != _REVISION:
+                stale.append(name)
+                continue
+            session = note["session"] and unpack_session(note["session"])
+            if session and session.copied and not heads.keys() >= set(session.copied.holders):
+                stale.append(name)  # it must now count those lines itself
+                continue
+            if session:
+                self._by_id[name] = session
+            if note["stamp"] != self._stamp(head):
+                stale.append(name)
+        return stale
 
     def _remake(self, names: list[str]) -> None:
         """What a fork copied never changes, so it is looked for once, when a session first has replies."""
-        new: dict[str, Replies] = {}
+        from agenttime_tui.sessions.forks import forks_among, reply_times
+
+        library, new = self.library, {}
         for name in names:
-            known, rows = self._by_id.get(name), self.library.events(name)
-            self._digest(name, rows, known.copy_of if known else (), known.copied if known else None)
-            if name in self._by_id and not (known and known.counts.model_calls):
-                new[name] = _replies(rows)
-        fresh = sorted((self._by_id[name] for name in new), key=lambda s: (s.start, s.end, s.id))
-        owners: dict[tuple[float, int], str] = {}
-        for old in self._by_id.values():
-            if old.id not in new and any(old.start <= s.end and s.start <= old.end for s in fresh):
-                owners.update(dict.fromkeys(_replies(self.library.events(old.id, MAIN)), old.id))
-        for session in fresh:
-            own = new[session.id]
-            if shared := {reply for reply in own if reply in owners}:
-                copied = (session.start if min(own) in shared else min(shared)[0], max(shared)[0])
-                holders = sorted({owners[reply] for reply in shared})
-                self._digest(session.id, self.library.events(session.id), holders, copied)
-            owners.update(dict.fromkeys(own - shared, session.id))
+            known = self._by_id.get(name)
+            if events := library.events(name):
+                self._by_id[name] = self._summary(name, events, known.copied if known else None)
+                if not (known and known.counts.model_calls):
+                    new[name] = reply_times(events)
+        for name, copied in forks_among(self._by_id, new, library.events):
+            self._by_id[name] = self._summary(name, library.events(name), copied)
 
-    def _digest(
-        self,
-        name: str,
-        rows: dict[str, list[Any]],
-        copy_of: Sequence[str],
-        copied: tuple[float, float] | None,
-    ) -> None:
-        from agenttime_tui.sessions.digest import Digest
+    def _summary(self, name: str, events: dict[str, list[Event]], copied: Copied | None) -> Session:
+        from agenttime_tui.sessions.summary import summarize  # most commands find every summary stored
 
-        origins = [fact for fact in self.library.facts(name) if isinstance(fact, Origin)]
-        if rows:
-            origin = max(origins, key=lambda origin: origin.parent, default=Origin("claude", name, ""))
-            digest = Digest(rows, measures_of(self.library, name), self.library.rules.gap_s)
-            self._by_id[name] = digest.session(origin._replace(session=name), copy_of, copied)
+        facts, measures = self.library.facts(name), measures_of(self.library, name)
+        return summarize(name, events, facts, measures, self.library.rules.gap_s, copied)
 
     def named(self, name: str) -> Session:
         """By its id or the beginning of it."""
@@ -109,32 +114,30 @@ class Sessions:
 
     def current(self, project: str) -> Session | None:
         """The session whose agent runs this command, as its client says; else the project's latest."""
-        for variable in ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"):
-            own = self._by_id.get(os.environ.get(variable, ""))
-            if own and own.project == project:
+        for name in calling_sessions():
+            if (own := self._by_id.get(name)) and own.project == project:
                 return own
-        return next((s for s in self.all if s.project == project and s.tasks), None)
+        return next((session for session in self.all if session.project == project and session.tasks), None)
 
     def main_agent(self, session: Session) -> Spent:
         """Its figures with no subagent's."""
-        from agenttime_tui.sessions.digest import Digest
-
-        if not (rows := self.library.events(session.id, MAIN)):
-            return Spent()
-        digest = Digest(rows, measures_of(self.library, session.id), self.library.rules.gap_s)
-        return digest.session(Origin(session.harness, session.id, "")).spent
+        events = self.library.events(session.id, MAIN)
+        return self._summary(session.id, events, None).spent if events else Spent()
 
     def inner_tokens(self, sessions: Iterable[Session]) -> Tokens:
         """Of subagents that an old client logged only inside their parent's transcript."""
         inner: dict[int, Tokens] = {}
         for session in sessions:
-            rows = self.library.events(session.id, MAIN) if session.harness == "claude" else {}
-            if replies := [event for event in rows.get(MAIN, ()) if event[1] == INNER_REPLY]:
-                filed = {
-                    e[2] for own in self.library.events(session.id).values() for e in own if e[1] == REPLY
-                }
-                inner.update((event[2], Tokens(*event[3:7])) for event in replies if event[2] not in filed)
+            if session.harness == "claude":
+                for reply in self._inner_replies(session.id):
+                    inner[reply.key] = Tokens(reply.input, reply.output, reply.cache_write, reply.cache_read)
         return reduce(Tokens.plus, inner.values(), Tokens())
+
+    def _inner_replies(self, name: str) -> list[Reply]:
+        if not (inner := of_kind(self.library.events(name, MAIN).get(MAIN, ()), INNER_REPLY)):
+            return []
+        filed = {key_in(event) for own in self.library.events(name).values() for event in of_kind(own, REPLY)}
+        return [Reply(*event) for event in inner if key_in(event) not in filed]
 
     def workflow_tokens(self) -> Tokens:
         self.library.catch_up()
@@ -147,9 +150,5 @@ class Sessions:
 
 def session_id(library: Library, name: str) -> str:
     """A transcript's path stands for its session, which is read at once."""
-    source = find.source_at(os.path.expanduser(name)) if name.endswith(".jsonl") else None
+    source = find.source_at(os.path.expanduser(name)) if find.is_log_name(name) else None
     return library.read(source).id if source else name
-
-
-def _replies(rows: dict[str, list[Event]]) -> Replies:
-    return {(event[0], event[2]) for event in rows.get(MAIN, ()) if event[1] == REPLY}

@@ -14,7 +14,37 @@ from agenttime_tui.views.tables import Result, Table
 GROUPINGS = ("project", "harness", "model", "effort", "type")
 SIMULATED = " (simulated)"
 
+_NAMING_FIELDS = ("id", "harness", "parent", "project", "model", "effort")
+_TASK_HEADER = (
+    "Task",
+    "Start (UTC)",
+    "Type",
+    "Model",
+    "Tool",
+    "Human",
+    "Steps",
+    "Retries",
+    "Tokens",
+    "Gap",
+    "",
+)
+_GROUP_HEADER = ("Tasks", "Steps", "Cost a step", "Retries", "Machine", "Turn gap", "Compacted")
+_SESSION_HEADER = (
+    "Session",
+    "Project",
+    "Harness",
+    "Start (UTC)",
+    "Model",
+    "Tool",
+    "Human",
+    "Tasks",
+    "Steps",
+    "Tokens",
+)
+_LONG_CALLS_NAMED = 8
+
 Json = dict[str, Any]
+Groups = dict[tuple[str, ...], TaskFigures]
 
 
 def figure(value: float) -> str:
@@ -61,7 +91,7 @@ def _spent_fields(spent: Spent) -> Json:
 
 
 def _session_record(session: Session) -> Json:
-    names = {name: getattr(session, name) or None for name in Session._fields[:6]}
+    names = {name: getattr(session, name) or None for name in _NAMING_FIELDS}
     times = {"start": iso(session.start), "end": iso(session.end), **_spent_fields(session.spent)}
     work = {"tasks": len(session.tasks), "retries": _retries(session), "permission_s": session.permission_s}
     return names | times | work | session.counts._asdict()
@@ -113,67 +143,77 @@ def _split(spent: Spent) -> list[str]:
     return [*lines, f"{counted(spent.steps, 'step')}, {tokens}."]
 
 
-def session_result(session: Session, main: Spent, measures: Measures, simulated: bool) -> Result:
-    header = (
-        "Task",
-        "Start (UTC)",
-        "Type",
-        "Model",
-        "Tool",
-        "Human",
-        "Steps",
-        "Retries",
-        "Tokens",
-        "Gap",
-        "",
+def _titled(title: str, simulated: bool) -> str:
+    return title + SIMULATED if simulated else title
+
+
+def _task_row(task: Task) -> tuple[str, ...]:
+    remark = ""
+    if task.open:
+        remark = "unfinished"
+    elif task.compactions:
+        remark = "compacted"
+    return (
+        str(task.number),
+        written(task.start, "%b %d %H:%M"),
+        task.type,
+        *map(span, (task.model_s, task.tool_s, _human_s(task))),
+        str(task.steps),
+        str(len(task.loops)),
+        compact(task.tokens),
+        "" if task.gap_s is None else span(task.gap_s),
+        remark,
     )
-    rows = [
-        (
-            str(task.number),
-            written(task.start, "%b %d %H:%M"),
-            task.type,
-            *map(span, (task.model_s, task.tool_s, _human_s(task))),
-            str(task.steps),
-            str(len(task.loops)),
-            compact(task.tokens),
-            "" if task.gap_s is None else span(task.gap_s),
-            "unfinished" if task.open else "compacted" if task.compactions else "",
-        )
-        for task in session.tasks
-    ]
-    counts = [
-        f"{name.replace('_', ' ').replace('api', 'API')} {n:,}"
-        for name, n in session.counts._asdict().items()
-        if n
-    ]
-    notes = [*_split(session.spent), *([f"Counts: {', '.join(counts)}."] if counts else [])]
+
+
+def _failed_calls(measures: Measures) -> int:
+    return sum(failed for _, failed in measures.ran.values())
+
+
+def _session_notes(session: Session, measures: Measures) -> list[str]:
+    notes = _split(session.spent)
+    counts = [f"{name} {times:,}" for name, times in session.counts._asdict().items() if times]
+    if counts:
+        notes.append(f"Counts: {', '.join(counts).replace('_', ' ').replace('api', 'API')}.")
     if session.permission_s:
         notes.append(f"Permission prompts waited {span(session.permission_s)}.")
-    if calls := [f"{tool} {span(seconds)}" for task in session.tasks for tool, seconds in task.long_calls]:
-        notes.append(f"Calls over a minute: {', '.join(calls[:8])}{', …' * (len(calls) > 8)}.")
-    failed = sum(failed for _, failed in measures.ran.values())
+    calls = [f"{tool} {span(seconds)}" for task in session.tasks for tool, seconds in task.long_calls]
+    if len(calls) > _LONG_CALLS_NAMED:
+        calls[_LONG_CALLS_NAMED:] = ["…"]
+    if calls:
+        notes.append(f"Calls over a minute: {', '.join(calls)}.")
     if measures.ran:
-        notes.append(f"The hook or telemetry timed {counted(len(measures.ran), 'call')}; {failed} failed.")
-    if session.copy_of:
-        notes.append(f"It shares lines with {', '.join(session.copy_of)}; history counts them once.")
+        timed = counted(len(measures.ran), "call")
+        notes.append(f"The hook or telemetry timed {timed}; {_failed_calls(measures)} failed.")
+    if session.copied:
+        notes.append(f"It shares lines with {', '.join(session.copied.holders)}; history counts them once.")
     if session.parent:
         notes.append(f"A subagent of {session.parent}.")
+    return notes
+
+
+def session_result(session: Session, main: Spent, measures: Measures, simulated: bool) -> Result:
     setup = (project_name(session.project), session.id, session.harness, session.model, session.effort)
+    title = _titled(" · ".join(filter(None, setup)), simulated)
+    table = Table(title, _TASK_HEADER, list(map(_task_row, session.tasks)), _session_notes(session, measures))
     records = [_task_record(task) for task in session.tasks]
     document = _session_record(session) | {
-        "shares_lines_with": session.copy_of,
+        "shares_lines_with": session.copied.holders if session.copied else [],
         "main_agent": _spent_fields(main),
-        "measured": {"calls": len(measures.ran), "failed": failed, "compactions": len(measures.compactions)},
+        "measured": {
+            "calls": len(measures.ran),
+            "failed": _failed_calls(measures),
+            "compactions": len(measures.compactions),
+        },
         "tasks": [
             record | {"long_calls": [{"tool": tool, "seconds": seconds} for tool, seconds in task.long_calls]}
             for record, task in zip(records, session.tasks, strict=True)
         ],
     }
-    title = " · ".join(filter(None, setup)) + SIMULATED * simulated
-    return Result([Table(title, header, rows, notes)], document, records)
+    return Result([table], document, records)
 
 
-def _groups(sessions: Sequence[Session], tasks: list[Task], by: Sequence[str]) -> dict[Any, TaskFigures]:
+def _groups(sessions: Sequence[Session], tasks: list[Task], by: Sequence[str]) -> Groups:
     """The largest first."""
     owners, groups = {session.id: session for session in sessions}, dict[tuple[str, ...], list[Task]]()
     columns = [
@@ -189,102 +229,101 @@ def pair(usual: Spread | None, shown: Callable[[float], str] = figure, high: str
     return f"{shown(usual.p50)} / {shown(getattr(usual, high))}" if usual else "–"
 
 
-def _group_table(by: Sequence[str], groups: dict[Any, TaskFigures]) -> Table:
-    header = (
-        *map(str.title, by),
-        "Tasks",
-        "Steps",
-        "Cost a step",
-        "Retries",
-        "Machine",
-        "Turn gap",
-        "Compacted",
-    )
-    rows = [
-        (
-            *((project_name(v) if name == "project" else v) or "–" for name, v in zip(by, key, strict=True)),
+def _group_table(by: Sequence[str], groups: Groups) -> Table:
+    rows = []
+    for key, figures in groups.items():
+        names = [
+            project_name(value) if name == "project" else value for name, value in zip(by, key, strict=True)
+        ]
+        compacted = figures.compacted_s
+        row = (
+            *(name or "–" for name in names),
             str(figures.tasks),
             pair(figures.steps),
             pair(figures.step_s, step_cost),
             pair(figures.retries, high="p75"),
             pair(figures.machine_s, rough),
             pair(figures.turn_gap_s, rough),
-            f"{figures.compacted}, p50 {rough(figures.compacted_s.p50)}" if figures.compacted_s else "–",
+            f"{figures.compacted}, p50 {rough(compacted.p50)}" if compacted else "–",
         )
-        for key, figures in groups.items()
-    ]
-    return Table(f"Tasks by {' and '.join(by)}: p50 / p90, and for retries p50 / p75", header, rows)
+        rows.append(row)
+    title = f"Tasks by {' and '.join(by)}: p50 / p90, and for retries p50 / p75"
+    return Table(title, (*map(str.title, by), *_GROUP_HEADER), rows)
 
 
 def _group_record(by: Sequence[str], key: tuple[str, ...], figures: TaskFigures) -> Json:
     record: Json = dict(zip(by, key, strict=True)) | {"tasks": figures.tasks, "compacted": figures.compacted}
     for name in ("steps", "step_s", "retries", "machine_s", "fixed_s", "turn_gap_s", "tokens"):
-        record |= {f"{name}_{p}": getattr(getattr(figures, name), p, None) for p in Spread._fields[1:]}
+        record |= {
+            f"{name}_{p}": getattr(getattr(figures, name), p, None) for p in ("p50", "p75", "p90", "p99")
+        }
     return record
 
 
 def _session_table(sessions: Sequence[Session], listed: int | None, simulated: bool) -> Table:
     size = short_ids([session.id for session in sessions])
-    header = (
-        "Session",
-        "Project",
-        "Harness",
-        "Start (UTC)",
-        "Model",
-        "Tool",
-        "Human",
-        "Tasks",
-        "Steps",
-        "Tokens",
-    )
     rows = [
         (
             session.id[:size],
             project_name(session.project),
-            session.harness + " sub" * bool(session.parent),
+            f"{session.harness} sub" if session.parent else session.harness,
             written(session.start, "%F %H:%M"),
-            *map(span, session.spent[:3]),
+            *map(span, (session.spent.model_s, session.spent.tool_s, session.spent.human_s)),
             str(len(session.tasks)),
             str(session.spent.steps),
             compact(session.spent.tokens.total),
         )
         for session in sessions[:listed]
     ]
-    some = f", the latest {len(rows)} listed" * (len(rows) < len(sessions))
-    title = f"{counted(len(sessions), 'session')}{some}{SIMULATED * simulated}"
-    return Table(title, header, rows, _split(total_of(sessions)))
+    title = counted(len(sessions), "session")
+    if len(rows) < len(sessions):
+        title += f", the latest {len(rows)} listed"
+    return Table(_titled(title, simulated), _SESSION_HEADER, rows, _split(total_of(sessions)))
 
 
-def history_result(
-    sessions: Sequence[Session], by: Sequence[str], listed: int | None, for_people: bool, simulated: bool
+def _groupings(by: Sequence[str], by_default: Sequence[str]) -> list[list[str]]:
+    """The names that were given make one grouping together. With none, each default is one."""
+    return [list(dict.fromkeys(by))] if by else [[name] for name in by_default]
+
+
+def history_tables(
+    sessions: Sequence[Session], by: Sequence[str], listed: int | None, simulated: bool
 ) -> Result:
-    """Only the tables, or only the data, as history can be long."""
-    tasks, by = tasks_of(sessions), list(dict.fromkeys(by))
-    groupings = [by] if by else [[name] for name in (("project", "type") if for_people else GROUPINGS)]
-    grouped = [(names, _groups(sessions, tasks, names)) for names in groupings]
-    overall = figures_of(tasks)
-    if for_people:
-        tables = [_session_table(sessions, listed, simulated)]
-        tables += [_group_table(names, groups) for names, groups in grouped if groups]
-        rows = [(c.tool, str(c.seconds.samples), str(c.tasks), pair(c.seconds, span)) for c in overall.fixed]
-        fixed = Table("Fixed costs: calls over a minute", ("Tool", "Calls", "Tasks", "p50 / p90"), rows)
-        return Result([*tables, fixed] if rows else tables, None, [])
+    """For people. History can be long, so the tables and the data are made apart."""
+    tasks, tables = tasks_of(sessions), [_session_table(sessions, listed, simulated)]
+    for names in _groupings(by, ("project", "type")):
+        if groups := _groups(sessions, tasks, names):
+            tables.append(_group_table(names, groups))
+    if costs := figures_of(tasks).fixed:
+        rows = [
+            (own.tool, str(own.seconds.samples), str(own.tasks), pair(own.seconds, span)) for own in costs
+        ]
+        tables.append(
+            Table("Fixed costs: calls over a minute", ("Tool", "Calls", "Tasks", "p50 / p90"), rows)
+        )
+    return Result(tables, None, [])
+
+
+def history_data(
+    sessions: Sequence[Session], by: Sequence[str], listed: int | None, simulated: bool
+) -> Result:
+    tasks, by_name, group_records = tasks_of(sessions), {}, []
+    for names in _groupings(by, GROUPINGS):
+        groups = _groups(sessions, tasks, names).items()
+        by_name[",".join(names)] = [
+            dict(zip(names, key, strict=True)) | figures_object(own) for key, own in groups
+        ]
+        if by:
+            group_records = [_group_record(names, key, own) for key, own in groups]
     records = [_session_record(session) for session in sessions[:listed]]
     document = {
         "simulated": simulated,
         "totals": {"sessions": len(sessions), "tasks": len(tasks), **_spent_fields(total_of(sessions))},
-        "overall": figures_object(overall),
-        "by": {
-            ",".join(names): [
-                dict(zip(names, key, strict=True)) | figures_object(h) for key, h in groups.items()
-            ]
-            for names, groups in grouped
-        },
+        "overall": figures_object(figures_of(tasks)),
+        "by": by_name,
         "sessions": records,
     }
-    return Result(
-        [], document, [_group_record(by, *group) for group in grouped[0][1].items()] if by else records
-    )
+    return Result([], document, group_records if by else records)
 
 
 def token_result(sessions: Sequence[Session], inner: Tokens, workflows: Tokens | None) -> Result:

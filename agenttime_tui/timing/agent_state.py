@@ -38,11 +38,10 @@ from agenttime_tui.timing.events import (
 from agenttime_tui.timing.failures import Streak
 from agenttime_tui.timing.intervals import Interval
 from agenttime_tui.timing.model import Episode, Limit, ModelUse, project_name
-from agenttime_tui.timing.stalls import AT_ONCE_S, HUNG_REPLY_S, LONG_WAIT_S, WINDING_DOWN_S
-from agenttime_tui.timing.tools import HUMAN_TOOLS, QUICK_S, use_of_call
+from agenttime_tui.timing.stalls import AT_ONCE_S, HUNG_REPLY_S, LONG_WAIT_S, WINDING_DOWN_S, WRITE_LAG_S
+from agenttime_tui.timing.tools import HUMAN_TOOLS, QUICK_S, use_of_call, wait_before
 
 _RETRY_EPISODE = 3  # requests with no reply
-_WRITE_LAG_S = 0.5  # a line this soon after a stop is the last of the work before it
 _MESSAGES_KEPT = 8  # the lines of one message lie close together
 
 
@@ -206,7 +205,7 @@ class AgentState:
         """Apply those that lie before `at`, and return the time of the next. The latest comes first."""
         while marks and marks[-1].at < at:
             self.marks.append(mark := marks.pop())
-            if mark.stops and not self.halt and at - mark.at > _WRITE_LAG_S:
+            if mark.stops and not self.halt and at - mark.at > WRITE_LAG_S:
                 self.calls.clear()
                 self._start_again(at)
         return marks[-1].at if marks else inf
@@ -251,6 +250,10 @@ class AgentState:
         return []
 
     def _end_call(self, start: float, tool: str, end: CallEnd, gap_s: float) -> None:
+        asked = max(start, self.acted)  # a call waits for its turn behind the others of its message
+        if wait_s := wait_before(end.at - asked, end):
+            self.waits.append((asked, asked + wait_s))
+            start = asked + wait_s
         took = end.at - start
         prompts = [mark.at for mark in self.marks if not mark.stops and start <= mark.at]
         self.prompted += [PromptedCall(at, start, end.at, tool) for at in prompts]
@@ -288,7 +291,7 @@ class AgentState:
         elif kind == INTERRUPT:
             # An interruption fails the open call first, which is no sign of life.
             started, failed_at = self.failed_call
-            self.quiet_s = at - (started if at - failed_at < _WRITE_LAG_S else self.acted)
+            self.quiet_s = at - (started if at - failed_at < WRITE_LAG_S else self.acted)
         elif kind == PROMPT:
             self.error = None
         # Two files give the lines of one moment in no order, so only a later line ends a limit.

@@ -1,10 +1,13 @@
 """An agent's time in detail: each tool call, and its span cut into model, tool and waiting time."""
 
 from collections.abc import Sequence
+from itertools import takewhile
+from math import inf
 from typing import Literal, NamedTuple
 
 from agenttime_tui.timing.events import (
     CALL,
+    COMPACTION,
     CUT_OFF,
     FIRST_ACTIVITY,
     FIRST_HALT,
@@ -23,16 +26,17 @@ from agenttime_tui.timing.events import (
     CallStart,
     Event,
     Prompt,
-    kind_of,
     time_of,
 )
-from agenttime_tui.timing.stalls import AT_ONCE_S, HUNG_REPLY_S
-from agenttime_tui.timing.tools import HUMAN_TOOLS, use_of_call
+from agenttime_tui.timing.intervals import Interval
+from agenttime_tui.timing.stalls import AT_ONCE_S, HUNG_REPLY_S, WRITE_LAG_S
+from agenttime_tui.timing.tools import DELEGATING_TOOLS, EDITING_TOOLS, HUMAN_TOOLS, use_of_call, wait_before
 
 Use = Literal["model", "tool", "human", "limit", "idle"]
 CallOutcome = Literal["ok", "failed", "refused", "open", "cut"]
 
-_TURN_SETUP_S = 60.0  # Codex logs the start of a turn before its prompt
+_SETUP_S = 60.0  # hooks can run before a request, and Codex logs the start of a turn before its prompt
+_ASKING = (REQUEST, RETRY)
 _OUTCOMES: dict[int, CallOutcome] = {OK: "ok", REFUSED: "refused", CUT_OFF: "cut", STOPPED: "cut"}
 
 
@@ -45,6 +49,15 @@ class Call(NamedTuple):
     key: int
     outcome: CallOutcome
     waited: bool = False  # its time was a wait for a person
+    asked: float = 0.0  # when a wait for a person began that is known to have ended at its start
+    polls: int = 0  # the key of the call that began the command for which it only waits
+
+    @property
+    def wait(self) -> Interval | None:
+        """For a person."""
+        if self.waited:
+            return self.asked or self.start, self.end
+        return (self.asked, self.start) if self.asked else None
 
 
 class Slice(NamedTuple):
@@ -56,7 +69,7 @@ class Slice(NamedTuple):
 class Detail(NamedTuple):
     """One agent, close up."""
 
-    calls: Sequence[Call] = ()  # by start
+    calls: Sequence[Call] = ()  # in the order of their making
     slices: Sequence[Slice] = ()  # with no hole or overlap, so parallel calls count once
     transcript: str = ""  # its path, while it is still there
 
@@ -64,16 +77,23 @@ class Detail(NamedTuple):
 class CallLog:
     """The calls and slices of an agent, which may still write."""
 
-    def __init__(self, events: Sequence[Event], gap_s: float) -> None:
-        self._gap_s = gap_s
+    def __init__(
+        self, events: Sequence[Event], gap_s: float, stops: Sequence[float] = (), longest_s: float = inf
+    ) -> None:
+        """At each of `stops` its client ended. A call that outlasts `longest_s` is taken for a wait."""
+        self._gap_s, self._longest_s = gap_s, longest_s
+        self._stops = sorted(stops, reverse=True)  # those still to come
         self._calls: list[Call] = []
         self._open: dict[int, int] = {}  # each open call's place, by its key
         self._slices: list[Slice] = []
-        self._edge: float | None = None  # where the slices end
+        self._edge = 0.0  # where the slices end
         self._last = 0.0
         self._doing: Use = "model"
         self._previous: int = TURN_END
         self._asked = 0.0  # when the present wait for the model began
+        self._ended = 0.0  # when the latest call did
+        self._answered = 0.0  # when the latest wait for a permission ended
+        self._compacted = 0.0
         self._latest: list[Event] = []  # of the latest moment, to tell repeats
         self.extend(events)
 
@@ -85,75 +105,134 @@ class CallLog:
             events = [event for event in events if event not in self._latest]
         if not events:
             return True
-        if self._edge is None:
+        if not self._edge:
             self._edge = self._asked = time_of(events[0])
-        for event in events:
-            if kind_of(event) >= FIRST_ACTIVITY:
-                self._take(event)
+        self._fold(events)
         self._last = time_of(events[-1])
-        self._latest = [event for event in (*self._latest, *events) if time_of(event) == self._last]
+        latest = takewhile(lambda event: time_of(event) == self._last, reversed([*self._latest, *events]))
+        self._latest = list(latest)
         return True
 
-    def _take(self, event: Event) -> None:
-        at, kind = time_of(event), kind_of(event)
-        use = self._doing
-        if kind == RESULT:
-            use = self._end_call(CallEnd(*event))
-        elif kind == CALL:
-            start = CallStart(*event)
-            self._open[start.key] = len(self._calls)
-            self._calls.append(Call(at, at, start.tool, start.key, "open"))
-        elif kind not in (REPLY, RETRY) and self._open:
-            use = self._cut_calls(at, kind)
-        elif kind == PROMPT and use != "limit" and Prompt(*event).author != HARNESS:
-            # Old clients do not log the end of a turn: a person's prompt after a reply shows it.
-            if self._previous in (REPLY, TURN_END):
-                use = "human"
-            elif at - (self._edge or at) > (_TURN_SETUP_S if self._previous == REQUEST else AT_ONCE_S):
-                use = "idle"
-        elif (
-            kind in (REQUEST, RETRY)
-            and self._previous in (REQUEST, RETRY)
-            and at - self._asked > HUNG_REPLY_S
-        ):
-            self._blank_from(self._asked)  # an outage
-            use = "idle"
-        self._advance(at, use)
-        self._doing, self._previous = self._doing_after(kind), kind
-        if kind not in (REQUEST, RETRY):
+    def _fold(self, events: Sequence[Event]) -> None:
+        # A first index of sessions passes every event through here, so the plainest take a short way.
+        calls, open_calls, stops = self._calls, self._open, self._stops
+        for event in events:
+            at, kind = event[0], event[1]
+            if kind < FIRST_ACTIVITY:
+                if kind == COMPACTION:
+                    self._compacted = at
+                continue
+            if stops and stops[-1] < at - WRITE_LAG_S:
+                self._pass_stops(at)
+            use = self._doing
+            if kind == RESULT:
+                use = self._end_call(CallEnd(*event))
+            elif kind == CALL:
+                start = CallStart(*event)
+                open_calls[start.key] = len(calls)
+                calls.append(Call(at, at, start.tool, start.key, "open", False, 0.0, start.polls))
+            elif kind != REPLY and (open_calls or kind != REQUEST or at > self._asked):
+                use = self._use_before(event, at, kind)
+            if at > self._edge:
+                self._advance(at, use)
+            self._doing = self._doing_after(kind) if open_calls or kind >= FIRST_HALT else "model"
+            self._previous = kind
+            if kind not in _ASKING:
+                self._asked = at
+
+    def _pass_stops(self, at: float) -> None:
+        """Nothing ran from the last line before a stop to the first after it."""
+        stop = self._stops.pop()
+        while self._stops and self._stops[-1] < at - WRITE_LAG_S:
+            stop = self._stops.pop()
+        if stop >= self._edge - WRITE_LAG_S and self._doing != "limit":
+            self._cut_calls(at, ran=False)
+            self._advance(at, "idle")
             self._asked = at
+
+    def _use_before(self, event: Event, at: float, kind: int) -> Use:
+        """What the silence before a request, a prompt or a halt went on."""
+        quiet_s = at - self._edge
+        if self._open and kind != RETRY:
+            # A halt ends calls that were running. A prompt or a request finds them left over from a kill.
+            ran = kind >= FIRST_HALT and quiet_s <= self._gap_s
+            self._cut_calls(at, ran)
+            return self._doing if ran else "idle"
+        if kind == PROMPT:
+            return self._use_before_prompt(Prompt(*event), quiet_s)
+        if kind in _ASKING and self._previous in _ASKING:
+            if at - self._asked > HUNG_REPLY_S:
+                self._blank_from(self._asked)  # an outage
+                return "idle"
+        elif (
+            kind == REQUEST and self._doing == "model" and quiet_s > _SETUP_S and self._compacted < self._edge
+        ):
+            return "idle"  # a client asks at once, so it was not running
+        return self._doing
+
+    def _use_before_prompt(self, prompt: Prompt, quiet_s: float) -> Use:
+        if self._doing == "limit":
+            return "limit"
+        # Old clients do not log the end of a turn: a prompt after a reply shows it.
+        if self._previous == REPLY or (self._previous == TURN_END and prompt.author != HARNESS):
+            return "human"
+        if self._previous != TURN_END and quiet_s > (_SETUP_S if self._previous == REQUEST else AT_ONCE_S):
+            return "idle"
+        return self._doing
 
     def _end_call(self, end: CallEnd) -> Use:
         if end.key not in self._open:
             return self._doing
         index = self._open.pop(end.key)
-        start, _, tool, key, _, _ = self._calls[index]
-        use = use_of_call(tool, end.at - start, end, self._gap_s)
-        outcome = _OUTCOMES.get(end.outcome, "failed")
+        call = self._calls[index]
+        start, asked = self._turn_of(call), 0.0
+        if (
+            end.ran_s is not None
+            and end.outcome != REFUSED
+            and (wait_s := wait_before(end.at - self._edge, end))
+        ):
+            asked, start = self._edge, self._edge + wait_s
+            self._advance(start, "human")
+            self._answered = start
+        use = use_of_call(call.tool, end.at - start, end, self._gap_s)
         if use == "idle":
-            self._calls[index] = Call(start, start, tool, key, "cut")
+            self._calls[index] = call._replace(outcome="cut")
             return use
-        self._calls[index] = Call(start, end.at, tool, key, outcome, use == "human")
-        return self._doing if self._open and use == "human" and tool in HUMAN_TOOLS else use
+        if end.at - start > self._longest_s and end.ran_s is None and call.tool not in DELEGATING_TOOLS:
+            use = "human"
+        outcome = _OUTCOMES.get(end.outcome, "failed")
+        self._calls[index] = Call(
+            start, end.at, call.tool, call.key, outcome, use == "human", asked, call.polls
+        )
+        self._ended = end.at
+        if use != "human":
+            return use
+        if self._open and call.tool in HUMAN_TOOLS:
+            return self._doing
+        self._answered = end.at
+        return use
 
-    def _cut_calls(self, at: float, kind: int) -> Use:
-        """A halt ends calls that were running. A prompt or a request finds them left over from a kill."""
-        ran = kind >= FIRST_HALT and at - (self._edge or at) <= self._gap_s
+    def _turn_of(self, call: Call) -> float:
+        """When it can have begun. The calls of one message wait behind a prompt, and edits behind any."""
+        if call.tool in DELEGATING_TOOLS:
+            return call.start
+        return max(call.start, self._ended if call.tool in EDITING_TOOLS else self._answered)
+
+    def _cut_calls(self, at: float, ran: bool) -> None:
         for index in self._open.values():
             call = self._calls[index]
             self._calls[index] = call._replace(end=at if ran else call.start, outcome="cut")
         self._open.clear()
-        return self._doing if ran else "idle"
 
     def _doing_after(self, kind: int) -> Use:
         if kind == TURN_END:
             return "limit" if self._doing == "limit" else "human"
         if kind >= FIRST_HALT:
             return "limit" if kind == LIMIT else "idle"
-        if not self._open:
-            return "model"
-        asks = all(self._calls[index].tool in HUMAN_TOOLS for index in self._open.values())
-        return "human" if asks else "tool"
+        for index in self._open.values():
+            if self._calls[index].tool not in HUMAN_TOOLS:
+                return "tool"
+        return "human"
 
     def _blank_from(self, moment: float) -> None:
         while self._slices and self._slices[-1].start >= moment:
@@ -163,7 +242,7 @@ class CallLog:
         self._edge = moment
 
     def _advance(self, to: float, use: Use) -> None:
-        if self._edge is not None and to > self._edge:
+        if to > self._edge:
             self._append(self._slices, self._edge, to, use)
             self._edge = to
 
@@ -180,6 +259,6 @@ class CallLog:
         calls, slices = self._calls[:], self._slices[:]
         for index in self._open.values():
             calls[index] = calls[index]._replace(end=max(calls[index].start, until))
-        if self._edge is not None and (end := max(until, self._last)) > self._edge:
+        if self._edge and (end := max(until, self._last)) > self._edge:
             self._append(slices, self._edge, end, self._doing)
         return Detail(calls, slices, transcript)

@@ -35,6 +35,8 @@ def ending_of(
         return "background"
     if exited:
         return "exit"
+    if "copy" in causes and not alive:  # a client that still has the session has only been forked from
+        return "copy"
     if gone:
         return "client"
     if "stop" in causes:

@@ -14,6 +14,7 @@ Event = tuple[Any, ...]
 
 time_of = itemgetter(0)
 kind_of = itemgetter(1)
+key_in = itemgetter(2)  # of the kinds that have a key
 
 # Signs of life. They count for the clocks and leave the agent's activity as it is.
 TICK: Final = 0
@@ -75,10 +76,13 @@ class Place(NamedTuple):
 
 
 class QuotaUse(NamedTuple):
+    """A reading of one usage window."""
+
     at: float
     kind: int
-    percent: int
+    percent: float
     resets_at: float | None
+    window_s: int = 0  # its length, where that is known
 
 
 class Reply(NamedTuple):
@@ -93,6 +97,7 @@ class Reply(NamedTuple):
     cache_read: int
     reasoning: int = 0  # part of the output; only Codex gives it
     cache_write_1h: int = 0  # part of the cache writes
+    message: int = 0  # in a session: as `key`, but the same in a copy under a new request id
 
 
 class Advice(NamedTuple):
@@ -113,6 +118,7 @@ class CallStart(NamedTuple):
     kind: int
     key: int
     tool: str
+    polls: int = 0  # the key of the call that began the command for which this one only waits
 
 
 class CallEnd(NamedTuple):
@@ -121,6 +127,7 @@ class CallEnd(NamedTuple):
     key: int
     outcome: Outcome
     allowed: bool = False  # by a person, at a permission prompt
+    ran_s: float | None = None  # without any wait before it, where the client says so and it may matter
 
 
 class Prompt(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 JournalWord = Literal["started", "result", "failed"]
 RecordStatus = Literal["completed", "failed", "stopped"]
-BreakCause = Literal["launch", "exit", "pause", "background", "stop"]
+BreakCause = Literal["launch", "exit", "pause", "background", "stop", "copy"]
 Harness = Literal["claude", "codex"]
 
 
@@ -79,7 +79,7 @@ class Process(NamedTuple):
 
 
 class Break(NamedTuple):
-    """A moment at which, by its session's transcript, one launch of the run began or ended."""
+    """A moment at which, by its session's transcript, a launch began or ended, or the session did."""
 
     at: float
     cause: BreakCause

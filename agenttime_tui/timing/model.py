@@ -15,7 +15,7 @@ RunKind = Literal["workflow", "session"]
 GroupBy = Literal["stage", "label"]
 RunState = Literal["running", "limited", "stalled", "waiting", "paused", "stopped", "completed", "failed"]
 # What says that a run is over or paused: its record, its client's death, its session's transcript, or time.
-Ending = Literal["", "record", "client", "exit", "pause", "background", "stop", "silence"]
+Ending = Literal["", "record", "client", "exit", "pause", "background", "copy", "stop", "silence"]
 Activity = Literal[
     "model", "tool", "retrying", "permission", "limited", "interrupted", "waiting",
     "done", "skipped", "restarted", "failed", "lost",

@@ -4,6 +4,7 @@ from math import inf
 
 from agenttime_tui.timing.tools import DELEGATING_TOOLS, HUMAN_TOOLS, QUICK_TOOLS
 
+WRITE_LAG_S = 0.5  # a line this soon after a stop is the last of the work before it
 AT_ONCE_S = 2.0  # a longer silence that a prompt ends was a wait for that prompt
 LONG_WAIT_S = 240.0  # no shorter wait is ever called a stall
 HUNG_REPLY_S = 330.0  # in 37,823 real silences, the longest wait for the model was 294 s

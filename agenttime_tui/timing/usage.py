@@ -19,8 +19,8 @@ def _sums(replies: Sequence[Event]) -> tuple[int, ...]:
         output += event[4]
         written += event[5]
         read += event[6]
-        if len(event) > 7:
-            for_an_hour += Reply(*event).cache_write_1h
+        if len(event) > 8:
+            for_an_hour += event[8]
     return fresh, output, written, read, for_an_hour
 
 

@@ -2,8 +2,10 @@ import json
 
 import pytest
 from conftest import SHARED, needs_shared
+from runs import open_library
 
 from agenttime_tui.demo.sessions import SessionLog
+from agenttime_tui.logs.values import key_of
 
 START = 1_780_000_000
 
@@ -51,6 +53,14 @@ def test_log_events_alone_give_the_wait(user):
         json.dumps({"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]})
     )
     assert user.json("sessions", log.session, "--telemetry", "o.json")["permission_s"] == 30
+
+
+def test_measures_that_the_first_release_stored_in_order_are_read(user):
+    log = asked(user)
+    waits = {str(key_of(log._call)): [START + 5, START + 45]}
+    open_library().notes.measures.set([{}, waits, {"1": 2}, {}], log.session)
+    found = user.json("sessions", log.session)
+    assert (found["permission_s"], found["api_retries"]) == (40, 2)
 
 
 def test_a_wrong_file_is_named_and_the_logs_still_count(user):

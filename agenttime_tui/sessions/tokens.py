@@ -1,0 +1,79 @@
+"""A session's messages, each once, and their tokens."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from agenttime_tui.sessions.model import Spent
+from agenttime_tui.timing.events import (
+    ADVICE,
+    MODEL,
+    REPLY,
+    Advice,
+    Event,
+    ModelChange,
+    Reply,
+    key_in,
+    kind_of,
+)
+from agenttime_tui.timing.model import ModelUse
+from agenttime_tui.timing.usage import as_reply
+
+
+class Messages(NamedTuple):
+    """Those of one agent and one model. What an advisor used is a `Reply` of the kind ADVICE."""
+
+    agent: str
+    model: str
+    replies: list[Reply]
+
+
+def messages_in(events: Mapping[str, list[Event]]) -> list[Messages]:
+    """A message takes several lines, and counts as in its last."""
+    found, counted = [], set[int]()
+    for agent, own in events.items():
+        model = ""
+        by_model: dict[str, dict[int, Event]] = {model: {}}
+        for event in own:
+            kind = kind_of(event)
+            if kind == REPLY:
+                by_model[model][key_in(event)] = event
+            elif kind == MODEL:
+                model = ModelChange(*event).model
+                by_model.setdefault(model, {})
+            elif kind == ADVICE:
+                advice = Advice(*event)
+                by_model.setdefault(advice.model, {})[~advice.key] = as_reply(
+                    advice
+                )  # apart from replies' keys
+        for model, lines in by_model.items():
+            if replies := [Reply(*event) for key, event in lines.items() if key not in counted]:
+                found.append(Messages(agent, model, replies))
+                counted.update(lines)
+    return found
+
+
+def _total(replies: Sequence[Reply]) -> Reply:
+    """Only its counts of tokens mean anything."""
+    return Reply._make(map(sum, zip(*replies, strict=True))) if replies else Reply(0.0, REPLY, 0, 0, 0, 0, 0)
+
+
+def with_tokens(spent: Spent, messages: Iterable[Messages]) -> Spent:
+    total = _total([reply for group in messages for reply in group.replies])
+    return spent._replace(
+        input=total.input,
+        output=total.output,
+        cache_write=total.cache_write,
+        cache_read=total.cache_read,
+        reasoning=total.reasoning,
+    )
+
+
+def usage_by_model(messages: Iterable[Messages]) -> tuple[ModelUse, ...]:
+    by_model: dict[str, list[Reply]] = {}
+    for group in messages:
+        by_model.setdefault(group.model, []).extend(group.replies)
+    totals = [(model, _total(own)) for model, own in sorted(by_model.items()) if own]
+    return tuple(
+        ModelUse(model, own.input, own.output, own.cache_write, own.cache_read, own.cache_write_1h)
+        for model, own in totals
+    )
