@@ -20,8 +20,12 @@ class Terminal:
         self.app, self.pilot = app, pilot
 
     @property
+    def strips(self):
+        return self.app.screen._compositor.render_strips()
+
+    @property
     def lines(self):
-        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+        return [strip.text for strip in self.strips]
 
     @property
     def text(self):

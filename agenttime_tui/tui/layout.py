@@ -4,9 +4,8 @@ Textual's own layouts would stretch a short list over empty rows, or push a pane
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from textual.css.scalar import Scalar
 from textual.geometry import NULL_OFFSET, NULL_SPACING, Region, Size
@@ -15,19 +14,27 @@ from textual.widget import Widget
 
 from agenttime_tui.tui.panels.panel import Panel
 
+_LEAST_PANEL = 3  # a row between two borders
 _GAP_CLOSED = 10  # up to this many rows that nothing needs go to a panel, so that the screen looks whole
 
 
-@dataclass
-class _Band:
-    """Panels side by side."""
+class _Claim(NamedTuple):
+    """One panel's, in rows."""
 
-    panels: list[Panel[Any]]
     weight: float
     least: int
     wanted: int
     most: int
-    height: int = 0
+
+
+class _Band:
+    """Panels side by side, which get the same height."""
+
+    def __init__(self, panels: list[Panel[Any]]) -> None:
+        self.panels, self.height = panels, 0
+        self.claims = [_claim(panel) for panel in panels]
+        self.weight = max(claim.weight for claim in self.claims)
+        self.least = max(claim.least for claim in self.claims)
 
 
 class PanelLayout(Layout):
@@ -43,7 +50,7 @@ class PanelLayout(Layout):
         panels = [child for child in children if isinstance(child, Panel)]
         if parent.screen.maximized:
             return [WidgetPlacement(size.region, NULL_OFFSET, NULL_SPACING, panel) for panel in panels]
-        bands = [_band(own) for own in _side_by_side([panel for panel in panels if panel.has_content])]
+        bands = [_Band(own) for own in _side_by_side([panel for panel in panels if panel.has_content])]
         placements, y = [], 0
         for band in self._with_heights(bands, size.height):
             shares = [_value(panel.styles.width, 100) for panel in band.panels]
@@ -60,19 +67,21 @@ class PanelLayout(Layout):
             if band.least <= room or place == 0:
                 band.height = min(band.least, room)
                 room -= band.height
-        shown = [band for band in bands if band.height >= 3]
-        room = _share(shown, room, lambda band: band.wanted)
+        shown = [band for band in bands if band.height >= _LEAST_PANEL]
+        room = _share(shown, room, lambda claim: claim.wanted)
         if self._fills and shown:
-            room = _share(shown, room, lambda band: band.most)
+            room = _share(shown, room, lambda claim: claim.most)
             if room <= _GAP_CLOSED:
                 shown[-1].height += room
         return shown
 
 
-def _share(bands: list[_Band], room: int, limit: Callable[[_Band], int]) -> int:
-    """A row at a time, to the band that has the least for its weight. Returns the rows that are left."""
-    while room and (short := [band for band in bands if band.height < limit(band)]):
-        min(short, key=lambda band: band.height / band.weight).height += 1
+def _share(bands: list[_Band], room: int, limit: Callable[[_Claim], int]) -> int:
+    """A row at a time, for the panel that has the least for its weight. Returns the rows that are left."""
+    claims = [(band, claim) for band in bands for claim in band.claims]
+    while room and (short := [(band, claim) for band, claim in claims if band.height < limit(claim)]):
+        band, _ = min(short, key=lambda pair: pair[0].height / pair[1].weight)
+        band.height += 1
         room -= 1
     return room
 
@@ -90,15 +99,10 @@ def _side_by_side(panels: Sequence[Panel[Any]]) -> list[list[Panel[Any]]]:
     return bands
 
 
-def _band(panels: list[Panel[Any]]) -> _Band:
-    band = _Band(panels, weight=0, least=0, wanted=0, most=0)
-    for panel in panels:
-        styles = panel.styles
-        wanted, most = (min(rows, int(_value(styles.max_height, rows))) for rows in panel.heights)
-        band.weight = max(band.weight, _value(styles.height, 1))
-        band.least = max(band.least, min(wanted, int(_value(styles.min_height, 0))))
-        band.wanted, band.most = max(band.wanted, wanted), max(band.most, most)
-    return band
+def _claim(panel: Panel[Any]) -> _Claim:
+    styles = panel.styles
+    wanted, most = (min(rows, int(_value(styles.max_height, rows))) for rows in panel.heights)
+    return _Claim(_value(styles.height, 1), min(wanted, int(_value(styles.min_height, 0))), wanted, most)
 
 
 def _value(rule: Scalar | None, default: float) -> float:

@@ -57,6 +57,11 @@ class RunsScreen(PanelScreen[Listing]):
     def heading(self, subject: Listing | None, frame: Frame, viewing: Viewing) -> list[Line]:
         return []
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "filter":
+            return self.focused is not self._filter  # where a slash is text
+        return super().check_action(action, parameters)
+
     def action_order(self) -> None:
         orders = list(ORDERS)
         self._order = orders[(orders.index(self._order) + 1) % len(orders)]

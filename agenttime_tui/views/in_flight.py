@@ -10,7 +10,7 @@ from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, cells, left
 from agenttime_tui.views.signs import agent_sign
 
-_STATE = 36  # columns, which hold most states as a whole phrase
+_STATE = 32  # columns, which hold most states as a whole phrase
 _BRIEF_STATE = 12
 
 
@@ -41,7 +41,7 @@ def _columns(run: Run, table_width: int) -> list[Column[Agent]]:
     room = table_width - gap_at(table_width)
     name_width = min(2 + labels.widest, room - _BRIEF_STATE, max(28, room // 2))
     return [
-        Column("", name, name_width),
+        Column("", name, name_width, 2 + labels.widest),
         Column(
             "", lambda agent, width: state_cell(agent, run.now, width), min(_STATE, room - name_width), 46
         ),

@@ -53,9 +53,9 @@ def write_night(config):
     log.write()
 
 
-def styled(app):
+def styled(screen):
     """The text, then a letter for each cell's style, then what the letters stand for."""
-    strips, letters = app.screen._compositor.render_strips(), {}
+    strips, letters = screen.strips, {}
 
     def letter(style):
         colours = (colour.name if colour else "none" for colour in (style.color, style.bgcolor))
@@ -80,5 +80,5 @@ async def test_a_screen_draws_its_expected_frame(user, name, size):
         await screen.press(*KEYS[name])
         if os.environ.get("AGENTTIME_FRAMES") == "write":
             await screen.pilot.pause(0.5)
-            path.write_text(styled(screen.app), "utf-8")
-        await screen.until(lambda: styled(screen.app) == path.read_text("utf-8"))
+            path.write_text(styled(screen), "utf-8")
+        await screen.until(lambda: styled(screen) == path.read_text("utf-8"))

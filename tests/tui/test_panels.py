@@ -50,6 +50,16 @@ async def test_a_digit_or_a_click_gives_the_focus_and_the_keys_follow_it(crowd):
         await screen.shows("› Verify › busy:01")
 
 
+async def test_with_no_colour_the_focus_still_shows(crowd, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with terminal((80, 24)) as screen:
+        await screen.shows("5 Log")
+        await screen.press("5")
+        parts = [part for strip in screen.strips for part in strip]
+        assert "".join(part.text for part in parts if part.style.reverse).split().count("Log") == 1
+        assert all(part.style.color.is_default and part.style.bgcolor.is_default for part in parts)
+
+
 async def test_the_log_and_the_agents_in_flight_scroll_by_key(crowd):
     async with terminal((80, 24)) as screen:
         await screen.shows("In flight 1–", "Log 1–", "busy:00", "✗ gone:29")
@@ -79,6 +89,17 @@ async def test_the_wheel_scrolls_the_panel_under_it_and_leaves_the_cursor(crowd)
         await screen.pilot.pause(0.2)  # new frames do not pull them back
         await screen.shows("Log 4–", "In flight 9–")
         assert screen.cursor.startswith("● Verify")
+
+
+async def test_a_list_may_shrink_while_it_is_scrolled(user):
+    write_history(user.claude, 20)
+    async with terminal((60, 12)) as screen:
+        await screen.shows("completed")
+        await screen.press("tab")
+        await screen.shows("of 20")
+        await screen.press("G", "slash", *"past17", "enter")
+        await screen.shows("Runs 1 ·")
+        assert "build-queue" in screen.cursor
 
 
 async def test_the_keys_reach_stages_that_are_still_to_come(user):

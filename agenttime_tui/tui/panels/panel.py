@@ -44,8 +44,7 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         self._row = 0  # the cursor's, or with no keys the one to keep in sight
         self._row_in_sight = True
         self._lines: list[Line] = []
-        self._borders: tuple[Line, Line] = [], []
-        self._palette = self.app.palette
+        self._labels: object = None
         self._inner = Size(0, 0)
         self._keeps_colours = False
         self._had_focus = False
@@ -90,10 +89,14 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         self._content = NOTHING if subject is None else self.view(subject, frame, viewing)
         if self.heights != heights:
             self.refresh(layout=True, repaint=False)
+        # A cursor in sight stays in sight as the rows change. One that the user scrolled away from does not.
+        was_in_sight = self._row_in_sight
+        self._find_row()
         if self.virtual_size.height != self._content.height:
             self.virtual_size = Size(0, self._content.height)
             self._scroll_update(self.virtual_size)
-        self._place_cursor()
+        if was_in_sight:
+            self._bring_row_into_sight()
         self._paint()
 
     def _paint(self) -> None:
@@ -101,16 +104,15 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
             self._lines = []
             return
         content, in_sight = self._content, self._in_sight()
-        cursor = self._row if self.cursor and self.screen.focused is self else None
+        focused = self.screen.focused is self
+        cursor = self._row if self.cursor and focused else None
         lines: list[Line] = [[(" ", ""), *line] for line in content.head]
         for index in in_sight:
             line = content.row(index)
             lines.append(self._marked(line) if index == cursor else [(" ", ""), *line])
         lines = lines or [[(" Nothing to show.", "dim")]]
         before, self._lines = self._lines, lines
-        if self._palette != self.app.palette:
-            self._palette, self._borders = self.app.palette, ([], [])
-        self._label_borders(in_sight)
+        self._label_borders(in_sight, focused)
         if len(lines) != len(before):
             self.refresh()
         elif changed := [y for y, (old, new) in enumerate(zip(before, lines, strict=True)) if old != new]:
@@ -121,24 +123,31 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         marked = fitted([("›", "accent bold"), *line], self._inner.width - 1)
         return [(text, f"{style} selected") for text, style in marked]
 
-    def _label_borders(self, in_sight: range) -> None:
+    def _label_borders(self, in_sight: range, focused: bool) -> None:
+        """New labels repaint the whole panel, so they are set only when they change."""
         content = self._content
-        title: Line = [(f"{self._digit} ", "accent bold")] if self._digit else []
-        title.append((content.title or self.TITLE, ""))
+        name: Line = [(f"{self._digit} ", "accent bold")] if self._digit else []
+        name.append((content.title or self.TITLE, ""))
+        title = name
         if len(in_sight) < content.length:
-            title.append((f" {in_sight.start + 1}–{in_sight.stop} of {content.length:,}", "dim"))
-        room = self._inner.width - _TITLE_MARGINS
+            title = [*name, (f" {in_sight.start + 1}–{in_sight.stop} of {content.length:,}", "dim")]
         for place, note in enumerate(filter(None, content.notes)):
             longer = [*title, ("  ", ""), *note]
-            if place == 0 or cells(plain(longer)) <= room:
+            if place == 0 or cells(plain(longer)) <= self._inner.width - _TITLE_MARGINS:
                 title = longer
-        borders = title, content.bottom or []
-        if borders != self._borders:
-            self._borders = borders
-            self.border_title, self.border_subtitle = (text_of(line, self._palette) for line in borders)
+        palette = self.app.palette
+        if (labels := (title, content.bottom, focused, palette)) == self._labels:
+            return
+        self._labels = labels
+        text = text_of(title, palette)
+        if focused and self.app.no_color:  # the border's colour cannot show it
+            text = text.stylize("reverse", 0, len(plain(name)))
+        self.border_title, self.border_subtitle = text, text_of(content.bottom or [], palette)
 
     def render_line(self, y: int) -> Strip:
-        return strip_of(self._lines[y] if y < len(self._lines) else [], self._inner.width - 1, self._palette)
+        return strip_of(
+            self._lines[y] if y < len(self._lines) else [], self._inner.width - 1, self.app.palette
+        )
 
     def picture(self) -> list[Strip]:
         """As it is on the screen, borders and all, and in colour whatever the terminal has."""
@@ -165,8 +174,9 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
 
     def put_cursor(self, key: str | None) -> None:
         """With None, it goes back to where the content starts it."""
-        self._chosen, self._row_in_sight = key, True
-        self._place_cursor()
+        self._chosen = key
+        self._find_row()
+        self._bring_row_into_sight()
         self._paint()
 
     def move(self, how: Move) -> None:
@@ -185,8 +195,7 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         self._paint()
         self.post_message(self.Moved())
 
-    def _place_cursor(self) -> None:
-        """A cursor in sight stays in sight as the rows change. One that the user scrolled from does not."""
+    def _find_row(self) -> None:
         content = self._content
         if self._chosen and self._chosen in content.keys:
             self._row = content.keys.index(self._chosen)
@@ -196,9 +205,11 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
                 self._chosen = self.cursor
         else:
             self._row = content.start
-        if self._inner and self._row_in_sight and self._row not in self._in_sight():
+
+    def _bring_row_into_sight(self) -> None:
+        if self._inner and self._row not in self._in_sight():
             self.scroll_to(y=self._row - (self._room - 1) // 2, animate=False)
-            self._row_in_sight = True
+        self._row_in_sight = True
 
     def _nearest_keyed(self, row: int, direction: int) -> int:
         keys = self._content.keys
