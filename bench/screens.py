@@ -26,7 +26,7 @@ _SCREENS = {
     "runs": ("\t", " Runs "),
     "help": ("?", " Help"),
 }
-_RUN_SCREEN = "against history"
+_RUN_SCREEN = " Stages "
 _BACKSPACE = "\x7f"
 
 
@@ -83,7 +83,8 @@ def _tour(terminal: Terminal) -> dict[str, float]:
             times["next row"] = _press(terminal, "j", _CURSOR)
             times["agent screen"] = _press(terminal, "\r", "Time by tool")
             _press(terminal, _BACKSPACE, words)
-        times["back"] = _press(terminal, _BACKSPACE, _RUN_SCREEN)
+        # The help hides only the right of the run's screen, with the corners of its panels.
+        times["back"] = _press(terminal, _BACKSPACE, "╮" if screen == "help" else _RUN_SCREEN)
     return times
 
 
@@ -91,7 +92,7 @@ def keys(stand: Stand) -> Iterator[Row]:
     place = stand.indexed("10 MB")
     with place.live(agents=16, ended=983), watching(stand, place) as terminal:
         tours = [_tour(terminal) for _ in range(1 if stand.quick else 3)]
-        _press(terminal, *_SCREENS["help"])
+        _press(terminal, *_SCREENS["log"])
         escape_s = _press(terminal, "\x1b", _RUN_SCREEN)
         saved_s = _press(terminal, "s", "Saved")
     times = {key: median(tour[key] for tour in tours) for key in tours[0]}

@@ -12,7 +12,7 @@ from bench.stand import Command, Place
 
 ROWS, COLUMNS = 60, 200
 _PATIENCE_S = 120.0  # claude-monitor reads all of 1 GB before it draws
-_STYLES = re.compile(rb"\x1b\[[0-9;]*m")
+_STYLES = re.compile(r"\x1b\[[0-9;]*m|│".encode())  # and the sides of panels
 
 
 class Terminal:

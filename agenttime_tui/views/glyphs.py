@@ -15,7 +15,7 @@ from rich.cells import split_graphemes
 from agenttime_tui.views.palette import Ink, InkedLine
 
 # In pixels: twice a screen's size, so that a picture stays crisp when it is scaled.
-CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, BASELINE, MARGIN = 17, 36, 28, 27, 24
+CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, BASELINE, MARGIN = 17, 36, 28, 27, 25
 REGULAR, BOLD = "DejaVuSansMono", "DejaVuSansMono-Bold"
 FONT_SIZES = {REGULAR: FONT_SIZE, BOLD: FONT_SIZE, "unifont": 32, "unifont_upper": 32}
 

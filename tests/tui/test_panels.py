@@ -16,6 +16,7 @@ from screens import terminal
 from agenttime_tui.demo.logs import RunLog
 from agenttime_tui.tui.panels import run as run_panels
 from agenttime_tui.tui.picture import picture
+from agenttime_tui.views.glyphs import CELL_HEIGHT, CELL_WIDTH, MARGIN
 from agenttime_tui.views.labels import Labels
 from agenttime_tui.views.lines import cells
 
@@ -245,13 +246,16 @@ def test_a_pictures_borders_have_no_gap(user):
     image = Image.open("a.png")
     paper = image.getpixel((0, 0))
     top = next(y for y, line in enumerate(user.text("snapshot").splitlines()) if line.startswith("╭"))
-    ink, edge = set(), [(32, 24 + 36 * (top + 1))]  # in the left border of the first panel
+    ink, edge = (
+        set(),
+        [(MARGIN + CELL_WIDTH // 2, MARGIN + CELL_HEIGHT * (top + 1))],
+    )  # in the left border of the first panel
     while edge:
         x, y = place = edge.pop()
         if place not in ink and image.getpixel(place) != paper:
             ink.add(place)
             edge += [(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)]
     # Round three corners, to the far end of the title.
-    assert any(y == 24 + 36 * top + 18 and 400 < x < 500 for x, y in ink)
+    assert any(y == MARGIN + CELL_HEIGHT * (top + 0.5) and 400 < x < 500 for x, y in ink)
     user.text("snapshot", "-o", "a.svg")
     assert len(ElementTree.fromstring(Path("a.svg").read_text()).findall("{*}path")) == 3 * 4
