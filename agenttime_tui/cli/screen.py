@@ -9,7 +9,7 @@ from agenttime_tui.errors import Problem
 from agenttime_tui.monitor.feed import Feed
 from agenttime_tui.monitor.notices import SILENT, Telling
 
-_ESCAPE_WAIT_MS = "15"  # for the rest of a sequence, before Esc counts as a key
+_ESCAPE_WAIT_MS = "10"  # for the rest of a sequence, before Esc counts as a key
 
 
 def require_terminal() -> None:

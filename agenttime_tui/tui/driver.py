@@ -1,14 +1,14 @@
-"""Textual's driver for Unix terminals, with two faults mended.
+"""Textual's driver for Unix terminals, made to take a lone Esc at once and to end with its terminal.
 
-It looks only every 100 ms whether an Esc was a key or the start of a sequence. And when the terminal goes
-away with no signal, it reads the end of the input for ever, and its writer dies with a queue that then fills.
+Its own looks only every 100 ms whether an Esc was a key or the start of a sequence, whatever ESCDELAY says.
+And when the terminal goes away with no signal, it reads the end of the input for ever.
 """
 
 import os
 import select
 from codecs import getincrementaldecoder
 from contextlib import suppress
-from typing import IO, Any, cast
+from typing import TextIO, cast
 
 from textual import constants
 from textual._xterm_parser import XTermParser
@@ -18,9 +18,14 @@ _IDLE_S = 0.1  # between looks at whether the app has ended
 
 
 class TerminalDriver(LinuxDriver):
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self._file = cast(Any, _Output(cast(IO[str], self._file)))
+    def write(self, data: str) -> None:
+        """At once: Textual's writing thread lags behind a busy screen, and dies with the terminal."""
+        output = cast(TextIO, self._file)
+        try:
+            output.write(data)
+            output.flush()
+        except OSError:  # from now on it goes nowhere, or Python would try again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), output.fileno())
 
     def run_input_thread(self) -> None:
         parser, decode = XTermParser(), getincrementaldecoder("utf-8")("replace").decode
@@ -41,21 +46,3 @@ class TerminalDriver(LinuxDriver):
         with suppress(OSError):
             return os.read(self.fileno, 4096)
         return b""
-
-
-class _Output:
-    """Once the terminal is gone, what is written to it goes nowhere."""
-
-    def __init__(self, file: IO[str]) -> None:
-        self._file = file
-        self.fileno = file.fileno
-
-    def write(self, text: str) -> None:
-        with suppress(OSError):
-            self._file.write(text)
-
-    def flush(self) -> None:
-        try:
-            self._file.flush()
-        except OSError:  # Python would try again as it exits, and end with an error
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())

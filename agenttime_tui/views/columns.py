@@ -40,14 +40,15 @@ def _aligned(piece: Callable[[Row], Piece], align: Callable[[str, int], str]) ->
 
 
 def gap_at(width: int) -> int:
-    """Between two columns."""
+    """The least between two columns."""
     return 2 if width >= 84 else 1
 
 
 def table(columns: Sequence[Column[Row]], rows: Sequence[Row], width: int) -> Content:
     """It has a header if any column has a title."""
     fitting = _fitting(columns, width)
-    gap = (" " * gap_at(width), "")
+    spare = width - sum(own_width for _, own_width in fitting)
+    gap = ("  " if spare >= 2 * (len(fitting) - 1) else " ", "")
 
     def row(index: int) -> Line:
         line: Line = []
