@@ -37,11 +37,12 @@ class _Share(NamedTuple):
 
 
 def agent_heading(snapshot: Snapshot, agent: Agent, detail: Detail, viewing: Viewing) -> list[Line]:
-    lines = [title_bar(snapshot, viewing, agent.stage, agent.name), *_state(agent, snapshot.run.now, viewing)]
+    title = title_bar(snapshot, viewing, agent.stage, agent.name, among=[a.name for a in snapshot.run.agents])
+    lines = [title, *_state(agent, snapshot.run.now, viewing)]
     if agent.recorded:
         gone = f"Its transcript is gone. The record gives it {span(agent.work_s)}."
         return lines + wrapped([(gone, "dim")], viewing.width, 3)
-    return [*lines, *_figures(agent, viewing), _transcript(detail.transcript, viewing)]
+    return [*lines, *_figures(agent, viewing), _transcript(detail.transcript)]
 
 
 def _state(agent: Agent, now: float, viewing: Viewing) -> list[Line]:
@@ -71,12 +72,11 @@ def _figures(agent: Agent, viewing: Viewing) -> list[Line]:
     return flowed(every, "   ", viewing.width, 3)
 
 
-def _transcript(path: str, viewing: Viewing) -> Line:
+def _transcript(path: str) -> Line:
     """Only the file's name: the screen gets pasted, and the path would show the home folder."""
     if not path:
         return [("transcript no longer on disk", "dim")]
-    line = figure("transcript", path.replace("\\", "/").rpartition("/")[2])
-    return line if viewing.picture else [*line, ("  y copies its path", "dim")]
+    return figure("transcript", path.replace("\\", "/").rpartition("/")[2])
 
 
 def agent_timeline(agent: Agent, now: float, detail: Detail, viewing: Viewing) -> Content:

@@ -1,15 +1,19 @@
 """The first line of a run's screens: where the user is, and the verdict."""
 
+from collections.abc import Sequence
+
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.views import wording
 from agenttime_tui.views.content import Viewing
 from agenttime_tui.views.formats import written, zone
+from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, cells, plain, spread
 
 NARROW = 58  # columns, below which the top lines leave out their asides
 
 
-def title_bar(snapshot: Snapshot, viewing: Viewing, *crumbs: str) -> Line:
+def title_bar(snapshot: Snapshot, viewing: Viewing, *crumbs: str, among: Sequence[str] = ()) -> Line:
+    """A last crumb that must be cut keeps what tells it from the names that it is `among`."""
     run, roomy = snapshot.run, viewing.width >= NARROW
     gap = "   " if roomy else " "
     health, colour = wording.health(snapshot)
@@ -21,6 +25,8 @@ def title_bar(snapshot: Snapshot, viewing: Viewing, *crumbs: str) -> Line:
     path = [wording.title(run) if roomy else run.name, *crumbs]
     while len(path) > 1 and cells(" › ".join(path) + plain(end)) > viewing.width:
         del path[0]
+    if among and cells(path[-1]) > (room := viewing.width - cells(plain(end))):
+        path[-1] = labels_of(tuple(among)).padded(path[-1], room)
     start: Line = [("".join(f"{step} › " for step in path[:-1]), "dim"), (path[-1], "bold")]
     return spread(start, end, viewing.width)
 

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
-from runs import LONG_AGO, MINUTE, PLAN, finished_run, live_run, minutes_ago, write_history
+from runs import DAY, LONG_AGO, MINUTE, PLAN, finished_run, live_run, minutes_ago, write_history
 from screens import terminal
 
 from agenttime_tui.demo.logs import RunLog
@@ -208,6 +208,34 @@ def test_a_cut_label_keeps_what_tells_it_apart(width):
     labels = Labels(names)
     cut = {labels.padded(name, width) for name in names}
     assert len(cut) == len(names) and {cells(label) for label in cut} == {width}
+
+
+async def test_long_labels_can_be_told_apart_at_50_columns(user):
+    log = RunLog(user.claude, "wf_port", plan=PLAN)
+    for thing, minutes in (("cart", 3), ("checkout", 2)):
+        log.agent(
+            f"port:packages/storefront/src/modules/{thing}/index.ts", "Build", minutes_ago(minutes)
+        ).work(110)
+    log.write()
+    async with terminal((50, 50)) as screen:
+        await screen.shows("In flight", "cart/", "checkout/")
+        await screen.press("enter")
+        await screen.shows("1 Agents", "cart/", "checkout/")
+        await screen.press("G", "enter")
+        await screen.shows("Time by tool", "checkout/")
+
+
+async def test_past_values_that_are_adjusted_for_rounds_say_so(user):
+    for index, rounds in enumerate((2, 2, 2, 5)):
+        log, at = RunLog(user.claude, f"wf_{index}", plan=PLAN[:2]), LONG_AGO + index * DAY
+        for stage in PLAN[:2] * rounds:
+            at = log.agent(stage.lower(), stage, at + 1).work(10 * MINUTE).done().at
+        log.record()
+        log.write()
+    async with terminal() as screen:
+        await screen.shows("compared with 3 similar runs")
+        await screen.press("enter")
+        await screen.shows("Among 3 past runs adjusted to 5 rounds")
 
 
 async def test_a_picture_has_the_panels_and_a_date_but_no_keys_or_paths(user, crowd, monkeypatch):
