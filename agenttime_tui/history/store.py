@@ -19,6 +19,13 @@ SHORT_PATIENCE_S = 0.4  # for `status` and the hook, whose news the logs still h
 _RETRY_S = 300.0  # after the file could not be written
 _RECOVERIES = 4  # the file may be replaced, prove damaged, and then not take a write
 
+# By the table, each of its indexes, and the copies of the manifests.
+_COUNTS_OF_RUNS = """SELECT
+    (SELECT count(*) FROM runs NOT INDEXED WHERE version > 0),
+    (SELECT count(*) FROM runs WHERE id > '' AND id NOT IN (SELECT id FROM forgotten)),
+    (SELECT count(*) FROM runs WHERE kind IN ('workflow', 'session')),
+    (SELECT count(*) FROM manifests)"""
+
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
@@ -145,9 +152,7 @@ class Store:
         """Look for a run that is missing from its list or, if `thorough`, for any damage."""
         if thorough and self._db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
             raise Damaged("its pages do not add up")
-        counts = """SELECT (SELECT count(*) FROM manifests), (SELECT count(*) FROM runs NOT INDEXED),
-            (SELECT count(*) FROM runs WHERE kind IN ('workflow', 'session'))"""
-        if len(set(self._db.execute(counts).fetchone())) > 1:
+        if len(set(self._db.execute(_COUNTS_OF_RUNS).fetchone())) > 1:
             raise Damaged("a run is missing")
         if not thorough:
             return

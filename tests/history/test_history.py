@@ -1,4 +1,4 @@
-"""History is never lost, and moves between machines whole."""
+"""History is never lost."""
 
 import json
 import os
@@ -180,65 +180,21 @@ def test_only_its_owner_can_read_the_store(user):
     assert stat.S_IMODE(user.data.stat().st_mode) == 0o700
 
 
-def test_export_and_import_pool_history_and_twice_changes_nothing(user, monkeypatch):
-    write_history(user.claude)
-    theirs = user.json("runs")
-    user.text("history", "export", "team.jsonl")
-    assert "/srv" not in (user.home / "team.jsonl").read_text()
-    assert str(user.claude) not in user.text("history", "export")
-    assert "0 runs added" in user.run("history", "import", "team.jsonl").err
-    shutil.rmtree(user.claude)
-    monkeypatch.setenv("AGENTTIME_HOME", str(user.home / "second"))
-    assert "6 runs added" in user.run("history", "import", "team.jsonl").err
-    assert user.json("runs") == theirs
-    content = (user.home / "second/history.db").read_bytes()
-    assert "0 runs added or extended, 6 already here" in user.run("history", "import", "team.jsonl").err
-    assert (user.home / "second/history.db").read_bytes() == content
-    live_run(user.claude, project="/Users/someone/shop")[0].write()
-    assert user.json("report")["stages"][0]["history_runs"] == 6
-
-
-@pytest.mark.parametrize(
-    ("spoil", "complaint"),
-    [
-        (lambda text: text[:-20], "damaged or cut short"),
-        (lambda text: "name,hours\n", "line 1: not a file from"),
-        (lambda text: text.replace('history":2', 'history":3'), "newer release"),
-        (lambda text: text.replace('"Bash"', '"\\u001b[2J"'), "damaged"),
-        (lambda text: text + '{"run":"' + "x" * (17 << 20) + '"}\n', "longer than the limit"),
-    ],
-)
-def test_a_bad_import_names_the_file_and_changes_nothing(user, spoil, complaint):
-    write_history(user.claude, 2)
-    (user.home / "bad.jsonl").write_text(spoil(user.text("history", "export")))
-    shutil.rmtree(user.claude)
-    shutil.rmtree(user.data)
-    outcome = user.run("history", "import", "bad.jsonl")
-    assert (outcome.status, "bad.jsonl" in outcome.err, complaint in outcome.err) == (1, True, True)
-    assert user.json("runs") == []
-
-
-def test_an_import_past_the_size_limit_is_refused_unread(user):
-    with open("huge.jsonl", "wb") as file:
-        file.truncate(2 << 30)
-    assert "huge.jsonl: larger than the limit" in user.run("history", "import", "huge.jsonl").err
-
-
-def test_a_forgotten_run_does_not_come_back(user):
-    write_history(user.claude, 1)
-    log, agent = live_run(user.claude, name="secret-project")
-    log.write()
-    user.text("history", "export", "all.jsonl")
-    with watching() as watcher:
+def test_the_store_needs_no_memory_shared_between_processes(user):
+    """Two machines with one home folder have none."""
+    live_run(user.claude)[0].write()
+    with watching() as watcher, closing(sqlite3.connect(user.data / "history.db")) as db:
         watcher.look()
-        user.text("history", "forget", "wf_live")
-        agent.done()
-        log.write()
-        watcher.look()
-    user.text("history", "import", "all.jsonl")
-    assert [run["runs"] for run in user.json("runs")] == [["wf_past0"]]
-    assert user.text("status") == ""
-    assert "was forgotten" in user.run("report", log.folder).err
-    assert b"secret-project" not in (user.data / "history.db").read_bytes()
-    user.text("history", "forget", "--undo", "wf_live")
-    assert len(user.json("runs")) == 2
+        assert db.execute("PRAGMA journal_mode").fetchone() == ("delete",)
+        assert [path.name for path in user.data.glob("history*")] == ["history.db"]
+
+
+def test_many_small_saves_are_joined_and_lose_nothing(user, monkeypatch):
+    log = finished_run(user.claude, minutes=(120, 5, 5))
+    for minute in range(0, 132, 2):
+        log.write(LONG_AGO + minute * MINUTE)
+        user.text("runs")
+    with closing(sqlite3.connect(user.data / "history.db")) as db:
+        assert max(count for (count,) in db.execute("SELECT count(*) FROM chunks GROUP BY agent")) < 30
+    assert "damaged" not in user.text("doctor")
+    assert user.json("report", "--gap", 19) == from_scratch(user, monkeypatch, "report", "--gap", 19)

@@ -1,0 +1,124 @@
+"""A newer reader makes other rows of the same lines, and each line still counts once."""
+
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from runs import DAY, LONG_AGO, MINUTE, finished_run, live_run, watching
+
+from agenttime_tui.demo.logs import RunLog
+from agenttime_tui.logs import claude
+from agenttime_tui.timing.events import CALL, REPLY, kind_of
+
+PROMPT = "rotate the key hunter2"
+
+
+@contextmanager
+def older_release(monkeypatch):
+    """It gives each call and message another key, and lets any label through."""
+    decode = claude.decode
+
+    def older_decode(*arguments, **options):
+        events = decode(*arguments, **options)
+        return [(*e[:2], e[2] + 1, *e[3:]) if kind_of(e) in (CALL, CALL + 1, REPLY) else e for e in events]
+
+    with monkeypatch.context() as patch:
+        patch.setattr("agenttime_tui.library.revisions.REVISION", 1)
+        patch.setattr(claude, "decode", older_decode)
+        patch.setattr("agenttime_tui.logs.workflow.own_label", lambda label, prompt: label)
+        yield
+
+
+@pytest.fixture
+def log(user, monkeypatch):
+    """The older release has stored it, and exported it to old.jsonl. Today's exported it to new.jsonl."""
+    log = RunLog(user.claude, "wf_old", plan=("Build", "Verify"), text=PROMPT)
+    log.agent(PROMPT, "Build", LONG_AGO).work(30 * MINUTE - 5).done(5)
+    log.agent("verify", "Verify", LONG_AGO + 30 * MINUTE).work(30 * MINUTE - 5).done(5)
+    log.record()
+    log.write()
+    log.fresh = user.json("report", "--by", "label")
+    user.text("history", "export", "new.jsonl")
+    shutil.rmtree(user.data)
+    with older_release(monkeypatch):
+        user.text("history", "export", "old.jsonl")
+    assert PROMPT in Path("old.jsonl").read_text()
+    return log
+
+
+def is_as_if_fresh(user, log):
+    assert user.json("report", "--by", "label") == log.fresh
+    assert user.json("report", "--by", "label", "--gap", 21) == log.fresh  # from the events, not the states
+    assert PROMPT not in user.text("history", "export")
+    return True
+
+
+def test_surviving_logs_replace_what_was_stored(user, log):
+    assert is_as_if_fresh(user, log)
+
+
+@pytest.mark.parametrize("kept", [slice(0, 9), slice(9, None), slice(0, None, 3), slice(0, 0)])
+def test_what_a_file_has_lost_since_is_kept(user, log, kept):
+    path = Path(log.agents[1].path)
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[kept]))
+    run = user.json("report")
+    assert (run["tokens"], run["steps"], run["working_s"]) == (log.fresh["tokens"], log.fresh["steps"], 3600)
+
+
+def test_a_label_goes_though_only_its_transcript_survives(user, log):
+    Path(log.folder, "journal.jsonl").unlink()
+    assert is_as_if_fresh(user, log)
+
+
+def test_with_no_logs_the_run_is_whole_and_logs_that_come_back_count_once(user, log):
+    user.claude.rename("away")
+    assert [user.json("report")[key] for key in ("tokens", "steps")] == [
+        log.fresh["tokens"],
+        log.fresh["steps"],
+    ]
+    Path("away").rename(user.claude)
+    assert is_as_if_fresh(user, log)
+
+
+def test_a_run_that_status_only_compared_with_is_still_read_again(user, log):
+    for day in range(1, 5):
+        finished_run(user.claude, f"wf_{day}", LONG_AGO - day * DAY).write()
+    live_run(user.claude)[0].write()
+    user.text("status")
+    assert PROMPT not in user.text("history", "export")
+
+
+def test_a_watch_reads_it_again_too(user, log):
+    with watching() as watcher:
+        watcher.look()
+        watcher.look()
+    shutil.rmtree(user.claude)
+    assert is_as_if_fresh(user, log)
+
+
+def test_an_older_export_adds_nothing_to_a_run_that_is_here(user, log):
+    user.text("runs")
+    assert "0 runs added" in user.run("history", "import", "old.jsonl").err
+    assert is_as_if_fresh(user, log)
+
+
+def test_an_older_export_fills_in_what_is_missing(user, log):
+    shutil.rmtree(user.data)
+    path = Path(log.agents[1].path)
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:9]))
+    assert user.json("report")["steps"] < log.fresh["steps"]
+    user.text("history", "import", "old.jsonl")
+    assert is_as_if_fresh(user, log)
+
+
+def test_logs_replace_an_older_export(user, log):
+    shutil.rmtree(user.data)
+    user.text("history", "import", "old.jsonl")
+    assert is_as_if_fresh(user, log)
+
+
+def test_a_newer_export_replaces_what_was_stored(user, log):
+    shutil.rmtree(user.claude)
+    user.text("history", "import", "new.jsonl")
+    assert is_as_if_fresh(user, log)
