@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 
 FACTS = ""  # the agent under which a run's facts are kept
+_WINDOW_BITS = 12  # most values are small, and small tables are quick to set up
 
 
 class Damaged(sqlite3.DatabaseError):
@@ -23,8 +24,7 @@ class Chunk(NamedTuple):
 
     @classmethod
     def of(cls, agent: str, revision: int, rows: Sequence[Any]) -> "Chunk":
-        deflater = zlib.compressobj(1, wbits=12, memLevel=4)  # most chunks are small, and so are these tables
-        return cls(agent, revision, deflater.compress(as_json(rows)) + deflater.flush())
+        return cls(agent, revision, _deflate(as_json(rows), _WINDOW_BITS))
 
     def rows(self) -> list[Any]:
         try:
@@ -52,6 +52,20 @@ def value_in(body: bytes) -> Any:
         return orjson.loads(body)
     except ValueError as error:
         raise Damaged("a row does not read") from error
+
+
+def deflated(value: object) -> bytes:
+    """With no header, so that no salvage takes it for a chunk."""
+    return _deflate(as_json(value), -_WINDOW_BITS)
+
+
+def inflated(body: bytes) -> Any:
+    return value_in(zlib.decompress(body, -_WINDOW_BITS))
+
+
+def _deflate(data: bytes, window_bits: int) -> bytes:
+    deflater = zlib.compressobj(1, wbits=window_bits, memLevel=4)
+    return deflater.compress(data) + deflater.flush()
 
 
 def checksum(key: str, body: bytes) -> int:

@@ -11,6 +11,7 @@ from agenttime_tui.history.chunks import (
     as_json,
     checked_value,
     checksum,
+    inflated,
     value_in,
     with_checksum,
 )
@@ -100,7 +101,7 @@ def read_run(db: sqlite3.Connection, run_id: str) -> Saved | None:
     return Saved(
         head=head,
         facts=_chunks(db, manifest, FACTS),
-        states={agent: value_in(body) for agent, body in states},
+        states={agent: inflated(body) for agent, body in states},
         cursors={path: value_in(body) for path, body in cursors},
         revisions=set(db.execute("SELECT DISTINCT agent, revision FROM chunks WHERE run = ?", (manifest.n,))),
     )

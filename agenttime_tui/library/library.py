@@ -118,9 +118,9 @@ class Library:
             swept = max(swept, began - _UNSAVED_SWEEP_S)
         running = clients(self.where)
         open_ids = {client.session for client in running}
-        touches = [(places.runs_touched_at(own), own) for own in places.session_folders(self.where)]
+        touches = places.sessions_by_touch(self.where)
         sessions = [places.session_path(transcript)] if transcript else []
-        for rank, (touched, session) in enumerate(sorted(touches, reverse=True)):
+        for rank, (touched, session) in enumerate(touches):
             if rank < _RESUMABLE or touched >= swept or os.path.basename(session) in open_ids:
                 sessions.append(session)
         sources = find.merged(run for session in dict.fromkeys(sessions) for run in find.runs_in(session))

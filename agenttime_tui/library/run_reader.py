@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from agenttime_tui.history.chunks import FACTS, as_json, rows_in
+from agenttime_tui.history.chunks import FACTS, as_json, deflated, rows_in
 from agenttime_tui.history.store import Store
 from agenttime_tui.history.tables import UNREAD, Head, Update
 from agenttime_tui.library import revisions
@@ -241,7 +241,7 @@ class RunReader:
             chunks=rows.unsaved,
             summary=as_json(summary_of(run)) if run else None,
             states=[
-                (own, as_json(states[own].pack()) if own in states else None) for own in changed - {FACTS}
+                (own, deflated(states[own].pack()) if own in states else None) for own in changed - {FACTS}
             ],
             cursors=[(path.removeprefix(home), as_json(cursors[path].pack())) for path in self._logs.moved],
             folders=[origin.folder for origin in self.engine.facts.origins if origin.folder],

@@ -6,6 +6,7 @@ from agenttime_tui.logs import find
 from agenttime_tui.logs.find import Roots, Source
 
 _RUN_PREFIX = "wf_"
+_LOOKED_INTO = 50  # sessions
 
 
 def is_run_id(name: str) -> bool:
@@ -47,11 +48,21 @@ def session_folders(where: Roots) -> list[str]:
     return [session for project in projects for session in find.session_paths(project, folders_only=True)]
 
 
-def runs_touched_at(session: str) -> float:
-    """No run of the session was launched or resumed after this moment; negative if it has none.
+def sessions_by_touch(where: Roots) -> list[tuple[float, str]]:
+    """The latest first, each with a moment after which none of its runs was launched or resumed.
 
-    A resume makes no folder. It adds to the journal or, if every agent was cached, writes only the record.
+    The client writes both in the session's main transcript, so one look at that does for an old session.
     """
+    by_main = sorted([(find.touched_at(f"{own}.jsonl"), own) for own in session_folders(where)], reverse=True)
+    touches = [
+        (_runs_touched_at(session) if rank < _LOOKED_INTO or touched < 0 else touched, session)
+        for rank, (touched, session) in enumerate(by_main)
+    ]
+    return sorted(touches, reverse=True)
+
+
+def _runs_touched_at(session: str) -> float:
+    """A resume makes no folder. It adds to the journal or, if every agent was cached, writes the record."""
     base = f"{session}/subagents/workflows"
     times = [-1.0]
     for name in find.names(base):

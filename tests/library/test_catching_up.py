@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from runs import DAY, LONG_AGO, MINUTE, PLAN, finished_run, live_run, minutes_ago, write_history
@@ -45,6 +46,14 @@ def test_status_shows_the_resume_of_an_old_run_and_keeps_it(user, stopped):
     assert user.text("status") == ""
     shutil.rmtree(user.claude)
     assert [user.json("report", "wf_stopped")[key] for key in ("state", "agents")] == ["completed", 2]
+
+
+def test_status_sees_a_resume_in_a_session_too_old_to_look_into(user, stopped, monkeypatch):
+    monkeypatch.setattr("agenttime_tui.logs.places._LOOKED_INTO", 0)
+    stopped.agent("verify", "Verify", minutes_ago(20)).work(20 * MINUTE - 5)
+    stopped.write()
+    Path(f"{stopped.session_folder}.jsonl").write_text("{}\n")
+    assert "Verify" in user.text("status")
 
 
 def test_status_keeps_a_resume_that_wrote_only_a_record(user, stopped):
