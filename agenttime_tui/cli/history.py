@@ -10,6 +10,7 @@ from agenttime_tui.library.library import Library
 from agenttime_tui.library.resolve import resolve
 from agenttime_tui.library.transfer import check_file, export_lines, import_file
 from agenttime_tui.logs import find
+from agenttime_tui.sessions.measures import catch_up_measures
 from agenttime_tui.text import clean, counted
 from agenttime_tui.timing.model import RunKind
 
@@ -48,6 +49,9 @@ def _export(library: Library, options: argparse.Namespace) -> None:
     library.check_store()  # now, so that the logs can mend what it finds
     for kind in kinds:
         library.catch_up(kind)
+    if options.sessions:
+        for notice in catch_up_measures(library, library.settings.telemetry):
+            print(f"agenttime: {notice}", file=sys.stderr)
     wanted = {resolve(library, name).id for name in options.run}
     if wanted:
         runs = [

@@ -11,7 +11,6 @@ from agenttime_tui.history.chunks import (
     as_json,
     checked_value,
     checksum,
-    inflated,
     value_in,
     with_checksum,
 )
@@ -66,7 +65,7 @@ class Manifest(NamedTuple):
 class Saved(NamedTuple):
     head: Head
     facts: list[Chunk]
-    states: dict[str, Any]
+    states: dict[str, bytes]  # deflated
     cursors: dict[str, Any]
     revisions: set[tuple[str, int]]  # the agent and revision of each of its chunks
 
@@ -101,7 +100,7 @@ def read_run(db: sqlite3.Connection, run_id: str) -> Saved | None:
     return Saved(
         head=head,
         facts=_chunks(db, manifest, FACTS),
-        states={agent: inflated(body) for agent, body in states},
+        states=dict(states),
         cursors={path: value_in(body) for path, body in cursors},
         revisions=set(db.execute("SELECT DISTINCT agent, revision FROM chunks WHERE run = ?", (manifest.n,))),
     )

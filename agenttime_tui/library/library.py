@@ -3,19 +3,19 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import Protocol, TypeVar
 
 from agenttime_tui.errors import Problem
 from agenttime_tui.history.chunks import FACTS, Chunk, rows_in
 from agenttime_tui.history.notes import Notes
 from agenttime_tui.history.store import Store
-from agenttime_tui.history.tables import UNREAD, Head
+from agenttime_tui.history.tables import Head
 from agenttime_tui.library import revisions
-from agenttime_tui.library.run_reader import RunReader, save_all
+from agenttime_tui.library.catching_up import CatchingUp, Progress
+from agenttime_tui.library.run_reader import RunReader
 from agenttime_tui.logs import find, places
 from agenttime_tui.logs.clients import ClientProcess, clients
-from agenttime_tui.logs.find import LogFile, Roots, Source
+from agenttime_tui.logs.find import Roots, Source
 from agenttime_tui.project.settings import Settings
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import Event
@@ -25,14 +25,6 @@ from agenttime_tui.timing.recording import Recording
 from agenttime_tui.timing.run_summary import RunSummary, summary_of
 
 QUICK_HISTORY = 200  # past runs for `status` and the hook, so that their time does not grow with history
-_WORKERS_FROM_BYTES = 40 << 20  # below this, starting them costs more than they save
-_RESUMABLE = 3  # the latest sessions with runs are always looked at: an agent may wake after hours of silence
-_CLOCK_SLACK_S = 5.0  # file times are coarse
-_SWEEP_NOTED_S = 60.0
-_UNSAVED_SWEEP_S = 86_400.0  # how far back `status` looks while nothing that it reads can be kept
-_SAVE_EVERY_S = 0.5  # each save waits for the disk, so runs are saved many at a time
-
-Progress = Callable[[int, int], None]  # bytes done, bytes in all
 
 
 class _HasId(Protocol):
@@ -66,127 +58,25 @@ class Library:
         self.where, self.settings, self.clock, self.simulated = where, settings, clock, simulated
         self.rules = settings.rules._replace(gap_s=gap_s or settings.gap)
         self.notes = Notes(store)
-        self._store, self._progress, self._stays_open = store, progress, stays_open
-        self._only_these_logs = only_these_logs
+        has_usual_gap = self.rules.gap_s == settings.gap
+        self.catching_up = CatchingUp(where, store, self.rules, has_usual_gap, clock, progress)
+        self._store, self._stays_open, self._only_these_logs = store, stays_open, only_these_logs
         self._remade: dict[Head, RunSummary | None] = {}
-        self._caught_up: dict[RunKind, int] = {}  # the store's generation then
 
     def close(self) -> None:
         self._store.close()
 
-    # Catching up with the logs.
-
-    def is_due(self, head: Head | None, files: list[LogFile] | None = None) -> bool:
-        """Whether a run must be read: it is new, live or outdated, or its files, if given, have changed."""
-        if head is None or head.live or head.signature == UNREAD or self._is_outdated(head):
-            return True
-        return files is not None and head.signature != find.signature(files)
-
-    def _is_outdated(self, head: Head) -> bool:
-        """A gap given for one command is no reason to save every run again."""
-        has_usual_gap = self.rules.gap_s == self.settings.gap
-        return head.revision != revisions.REVISION or (has_usual_gap and head.gap != self.rules.gap_s)
-
     def catch_up(self, kind: RunKind = "workflow") -> None:
         """Bring the store up to date with the logs of one kind: workflow or session."""
-        began = time.time()
-        for _ in ("once", "again if the store was replaced on the way"):
-            self._store.check(thorough=False)
-            self._caught_up[kind] = self.generation
-            sources, heads = find.all_sources(self.where, kind), self.heads(kind)
-            # Their threads read them from now on.
-            if parts := [part for own in sources for part in find.later_files(own) if heads.pop(part, None)]:
-                self._store.forget(parts, for_good=False)
-            live = self.read_due(sources, heads)
-            save_all(live, self.clock(), with_clocks=True)
-            if self._caught_up[kind] == self.generation:
-                break
-        if kind == "workflow":
-            self._note_sweep(began)
-
-    def _catch_up_again(self, kind: RunKind) -> bool:
-        """If the store has proved damaged since it was caught up, the logs may have what it lost."""
-        replaced = self._caught_up.get(kind, self.generation) != self.generation
-        if replaced:
-            self.catch_up(kind)
-        return replaced
+        self.catching_up.with_all(kind)
 
     def catch_up_live(self, transcript: str = "") -> list[RunReader]:
         """The live runs, at a cost that hardly grows with history. `transcript` is one worth a look."""
-        began, swept = time.time(), self.notes.swept.get(repr(self.where.claude)) or 0.0
-        if not self.saving:
-            swept = max(swept, began - _UNSAVED_SWEEP_S)
-        running = clients(self.where)
-        open_ids = {client.session for client in running}
-        touches = places.sessions_by_touch(self.where)
-        sessions = [places.session_path(transcript)] if transcript else []
-        for rank, (touched, session) in enumerate(touches):
-            if rank < _RESUMABLE or touched >= swept or os.path.basename(session) in open_ids:
-                sessions.append(session)
-        sources = find.merged(run for session in dict.fromkeys(sessions) for run in find.runs_in(session))
-        heads = {source.id: head for source in sources if (head := self.head(source.id))}
-        generation = self.generation
-        readers = self.read_due(sources, heads | self.heads("workflow", live_only=True), running)
-        news = any(touched >= swept for touched, _ in touches)
-        if news and began - swept > _SWEEP_NOTED_S and generation == self.generation:
-            self._note_sweep(began)
-        return self.listed(readers)
+        return self.listed(self.catching_up.with_live_runs(transcript))
 
-    def _note_sweep(self, began: float) -> None:
-        self.notes.swept.set(began - _CLOCK_SLACK_S, repr(self.where.claude))
-
-    def read_due(
-        self,
-        sources: Iterable[Source],
-        heads: dict[str, Head] | None = None,
-        running: list[ClientProcess] | None = None,
-    ) -> list[RunReader]:
-        """Read those of the sources and the stored runs that are due, and return the live ones."""
-        heads, forgotten = heads or {}, self.forgotten()
-        due = {head.id: Source(head.id, head.kind, ()) for head in heads.values() if self.is_due(head)}
-        new = []
-        for source in sources:
-            if source.id in forgotten:
-                continue
-            head, files = heads.get(source.id), find.files_of(source.kind, source.origins)
-            if head and self.is_due(head, files):
-                due[source.id] = source
-            elif files and not head:
-                new.append((source, files))
-        due.update((source.id, source) for source in self._index(new))
-        if running is None:
-            running = clients(self.where) if due else []
-        readers = self._saved_in_turns(self.read_unsaved(source, running) for source in due.values())
-        return [reader for reader in readers if reader.head.live]
-
-    def _saved_in_turns(self, readers: Iterable[RunReader]) -> Iterator[RunReader]:
-        unsaved, saved_at = [], time.monotonic()
-        for reader in readers:
-            unsaved.append(reader)
-            if time.monotonic() - saved_at > _SAVE_EVERY_S:
-                save_all(unsaved, self.clock())
-                yield from unsaved
-                unsaved, saved_at = [], time.monotonic()
-        save_all(unsaved, self.clock())
-        yield from unsaved
-
-    def _index(self, new: list[tuple[Source, list[LogFile]]]) -> list[Source]:
-        """Read a large backlog in worker processes. Returns the sources that still need a look."""
-        sizes = {source.id: sum(file.size for file in files) for source, files in new}
-        left, total = {source.id: source for source, _ in new}, sum(sizes.values())
-        if total >= _WORKERS_FROM_BYTES and len(new) > 1:
-            from agenttime_tui.library.workers import index
-
-            done = 0
-            with suppress(OSError):  # what workers could not do is done here
-                for updates in index(new, self.rules, self.clock()):
-                    for update, saved in zip(updates, self._store.save(updates), strict=True):
-                        if saved and not update.head.live:
-                            del left[update.head.id]
-                        done += sizes[update.head.id]
-                    if self._progress:
-                        self._progress(done, total)
-        return list(left.values())
+    def read_due(self, sources: Iterable[Source]) -> None:
+        """Some that the store does not have yet."""
+        self.catching_up.read_due(sources, {})
 
     # One run or session.
 
@@ -196,14 +86,8 @@ class Library:
 
     def read(self, source: Source, running: list[ClientProcess] | None = None) -> RunReader:
         """Read to its end and saved."""
-        reader = self.read_unsaved(source, clients(self.where) if running is None else running)
+        reader = self.catching_up.read_unsaved(source, clients(self.where) if running is None else running)
         reader.save(self.clock())
-        return reader
-
-    def read_unsaved(self, source: Source, running: list[ClientProcess]) -> RunReader:
-        reader, now = self.reader(source), self.clock()
-        reader.read(now)
-        reader.see_clients(running, now)
         return reader
 
     def open(self, run_id: str) -> RunReader:
@@ -211,13 +95,13 @@ class Library:
         head = self.head(run_id)
         source = Source(run_id, head.kind if head else "workflow", ())
         reader = self.read(source)
-        return self.read(source) if self._catch_up_again(source.kind) else reader
+        return self.read(source) if self.catching_up.again_if_replaced(source.kind) else reader
 
     def stored(self, run_id: str, kind: RunKind = "workflow") -> RunReader:
         """As the store has it, with no look at the logs."""
         source = Source(run_id, kind, ())
         reader = self.reader(source)
-        return self.reader(source) if self._catch_up_again(kind) else reader
+        return self.reader(source) if self.catching_up.again_if_replaced(kind) else reader
 
     def run(self, run_id: str) -> Run:
         reader = self.open(run_id)
@@ -272,10 +156,10 @@ class Library:
     def history(self, kind: RunKind = "workflow", latest: int = -1) -> list[RunSummary]:
         """Everything in the store, the latest first."""
         rows = self._store.summaries(kind, latest, revisions.REVISION, self.rules.gap_s)
-        if self._catch_up_again(kind):
+        if self.catching_up.again_if_replaced(kind):
             rows = self._store.summaries(kind, latest, revisions.REVISION, self.rules.gap_s)
         heads = [row for row in rows if isinstance(row, Head) and row not in self._remade]
-        for _ in self._saved_in_turns(self._remake(heads)):
+        for _ in self.catching_up.saved_in_turns(self._remake(heads)):
             pass
         summaries = (self._remade[row] if isinstance(row, Head) else row for row in rows)
         return [summary for summary in summaries if summary]
@@ -286,7 +170,7 @@ class Library:
             reader = self.stored(head.id, head.kind)
             run = reader.snapshot(self.clock())
             self._remade[head] = summary_of(run) if run else None
-            if self._is_outdated(head) and not self._stays_open:
+            if self.catching_up.is_outdated(head) and not self._stays_open:
                 yield reader
 
     def past(self, runs: list[RunSummary] | None = None) -> list[RunSummary]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from agenttime_tui.timing.events import CALL, REPLY, RESULT, Event, kind_of, time_of
-from agenttime_tui.timing.facts import Entry, Fact, Naming, Outline, Record, Recorded
+from agenttime_tui.timing.facts import Entry, Fact, Naming, Origin, Outline, Record, Recorded
 
 # Raise it when a reader, an AgentState or a RunSummary changes: stored events are then folded again, and the
 # logs that survive are read again.
@@ -52,6 +52,8 @@ def subject(fact: Fact) -> object:
         return Recorded, fact.at, fact.agent
     if isinstance(fact, Record):
         return Record, fact.at
+    if isinstance(fact, Origin) and fact.parent:
+        return Origin, fact.session
     return Outline if isinstance(fact, Outline) else (type(fact), fact)
 
 

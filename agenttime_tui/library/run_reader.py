@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from agenttime_tui.history.chunks import FACTS, as_json, deflated, rows_in
+from agenttime_tui.history.chunks import FACTS, as_json, deflated, inflated, rows_in
 from agenttime_tui.history.store import Store
 from agenttime_tui.history.tables import UNREAD, Head, Update
 from agenttime_tui.library import revisions
@@ -56,7 +56,9 @@ class RunReader:
             self.add_origins(self.engine.facts.origins)
         self._logs = self._log_reader(saved.cursors if saved else {}, current)
         if saved and current and self.head.gap == self._rules.gap_s:
-            self.engine.states.update((agent, AgentState.unpack(own)) for agent, own in saved.states.items())
+            self.engine.states.update(
+                (agent, AgentState.unpack(inflated(own))) for agent, own in saved.states.items()
+            )
         elif saved:
             for agent, events in self.all_events().items():
                 self.known.refold(agent, events)

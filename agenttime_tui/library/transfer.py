@@ -11,6 +11,7 @@ from agenttime_tui.library import revisions
 from agenttime_tui.library.known_run import Extent, KnownRun
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.run_reader import try_to_save
+from agenttime_tui.logs.find import Source
 from agenttime_tui.timing.events import Event, time_of
 from agenttime_tui.timing.facts import Damage, Entry, Fact, Origin, Record, Recorded
 from agenttime_tui.timing.run_summary import RunSummary
@@ -41,9 +42,20 @@ def _copies(library: Library, path: str) -> Iterator[Copy]:
 def import_file(library: Library, path: str) -> Counter[Outcome]:
     """Call `check_file` first. What the store already has adds nothing."""
     outcomes, copies = dict[str, Outcome](), _copies(library, path)
+    has_sessions = False
     while some := list(islice(copies, _RUNS_A_SAVE)):
         outcomes |= _import(library, some)
+        has_sessions = has_sessions or any(copy.kind == "session" for copy in some)
+    if has_sessions:
+        library.catching_up.drop_later_files(
+            [_stored_source(library, name) for name in library.heads("session")]
+        )
     return Counter(outcomes.values())
+
+
+def _stored_source(library: Library, session: str) -> Source:
+    origins = [fact for fact in library.facts(session) if isinstance(fact, Origin)]
+    return Source(session, "session", tuple(origins))
 
 
 def _import(library: Library, copies: Sequence[Copy]) -> dict[str, Outcome]:

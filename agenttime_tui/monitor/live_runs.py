@@ -18,7 +18,7 @@ _STARTING_S = 3600.0
 
 class LiveRuns:
     def __init__(self, library: Library) -> None:
-        self._library = library
+        self._library, self._catching_up = library, library.catching_up
         self.readers: dict[str, RunReader] = {}
         self._discovery = Discovery(library.where)
         self._backlog: deque[Source] = deque()
@@ -57,10 +57,8 @@ class LiveRuns:
         elif self._surveyed:
             self._backlog.extendleft(self._discovery.look({client.session for client in self._clients}))
         for reader in self.readers.values():
-            if (
-                moment - self._listed_at.setdefault(reader.id, moment)
-                > 1 + len(reader.engine.states) / _FILES_PER_S
-            ):
+            since_listed_s = moment - self._listed_at.setdefault(reader.id, moment)
+            if since_listed_s > 1 + len(reader.engine.states) / _FILES_PER_S:
                 self._listed_at[reader.id] = moment
                 reader.read(now)
             else:
@@ -83,7 +81,7 @@ class LiveRuns:
         self._surveyed = True
         found = {source.id: source for source in self._discovery.first_look()}
         heads = [head for kind in ("workflow", "session") for head in self._library.heads(kind).values()]
-        due = [head for head in heads if self._library.is_due(head)]
+        due = [head for head in heads if self._catching_up.is_due(head)]
         first = [found.pop(head.id, Source(head.id, head.kind, ())) for head in due if head.live]
         last = [Source(head.id, head.kind, ()) for head in due if not head.live and head.id not in found]
         self._backlog = deque(sorted([*first, *found.values(), *last], key=lambda s: s.kind != "workflow"))
@@ -101,7 +99,7 @@ class LiveRuns:
                 self.readers[source.id].add_origins(source.origins)
                 self.readers[source.id].glance(now)
             elif source.id not in forgotten and self._is_due(source):
-                read[source.id] = self._library.read_unsaved(source, self._clients)
+                read[source.id] = self._catching_up.read_unsaved(source, self._clients)
                 if until_live and (run := read[source.id].snapshot(now)) and run.live:
                     break
         save_all(list(read.values()), now)
@@ -116,7 +114,9 @@ class LiveRuns:
         return not reader.head.last and any(find.touched_at(path) >= since for path in reader.folders[:1])
 
     def _is_due(self, source: Source) -> bool:
-        return self._library.is_due(self._library.head(source.id), find.files_of(source.kind, source.origins))
+        return self._catching_up.is_due(
+            self._library.head(source.id), find.files_of(source.kind, source.origins)
+        )
 
     def drop(self, reader: RunReader, now: float) -> None:
         reader.save(now)

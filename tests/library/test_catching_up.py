@@ -24,7 +24,7 @@ from agenttime_tui.project.settings import Settings
 @pytest.fixture
 def stopped(user, monkeypatch):
     """A stopped run that `status` has seen, in the oldest of many sessions."""
-    monkeypatch.setattr("agenttime_tui.library.library._CLOCK_SLACK_S", -0.02)
+    monkeypatch.setattr("agenttime_tui.library.catching_up._CLOCK_SLACK_S", -0.02)
     log = RunLog(user.claude, "wf_stopped", plan=PLAN)
     log.agent("build", "Build", LONG_AGO - DAY).work(10 * MINUTE).done()
     log.record("killed")

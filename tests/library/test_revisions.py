@@ -1,5 +1,6 @@
 """A newer reader makes other rows of the same lines, and each line still counts once."""
 
+import json
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,8 +9,9 @@ import pytest
 from runs import DAY, LONG_AGO, MINUTE, finished_run, live_run, watching
 
 from agenttime_tui.demo.logs import RunLog
+from agenttime_tui.library import revisions
 from agenttime_tui.logs import claude
-from agenttime_tui.timing.events import CALL, REPLY, kind_of
+from agenttime_tui.timing.events import CALL, REPLY, RESULT, kind_of
 
 PROMPT = "rotate the key hunter2"
 
@@ -21,7 +23,7 @@ def older_release(monkeypatch):
 
     def older_decode(*arguments, **options):
         events = decode(*arguments, **options)
-        return [(*e[:2], e[2] + 1, *e[3:]) if kind_of(e) in (CALL, CALL + 1, REPLY) else e for e in events]
+        return [(*e[:2], e[2] + 1, *e[3:]) if kind_of(e) in (CALL, RESULT, REPLY) else e for e in events]
 
     with monkeypatch.context() as patch:
         patch.setattr("agenttime_tui.library.revisions.REVISION", 1)
@@ -122,3 +124,15 @@ def test_a_newer_export_replaces_what_was_stored(user, log):
     shutil.rmtree(user.claude)
     user.text("history", "import", "new.jsonl")
     assert is_as_if_fresh(user, log)
+
+
+def test_a_later_file_that_an_older_export_has_as_a_session_counts_once(user):
+    thread, later = (f"01a00000-0000-7000-8000-00000000000{number}" for number in (1, 2))
+    call = [[LONG_AGO + 60, CALL, 1, "shell"], [LONG_AGO + 70, RESULT, 1, 0]]
+    origins = [["Origin", "codex", name, "", ""] for name in (thread, later)]
+    for name, revision, facts in ((thread, revisions.REVISION, origins), (later, 1, origins[1:])):
+        run = {"run": name, "kind": "session", "revision": revision}
+        lines = [{"agenttime_history": 1}, run | {"facts": facts}, run | {"agent": "main", "events": call}]
+        Path("some.jsonl").write_text("\n".join(map(json.dumps, lines)))
+        user.text("history", "import", "some.jsonl")
+    assert [session["id"] for session in user.json("sessions")["sessions"]] == [thread]

@@ -84,7 +84,7 @@ def test_workers_give_the_figures_that_one_process_does(user, monkeypatch):
     backlog(user)
     by_workers, _ = user.start("runs", "--csv").communicate(timeout=60)
     monkeypatch.setenv("AGENTTIME_HOME", str(user.home / "another"))
-    monkeypatch.setattr("agenttime_tui.library.library._WORKERS_FROM_BYTES", float("inf"))
+    monkeypatch.setattr("agenttime_tui.library.catching_up._LARGE_BYTES", float("inf"))
     assert by_workers.count("completed") == 4
     assert by_workers == user.text("runs", "--csv")
 

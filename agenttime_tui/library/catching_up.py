@@ -1,0 +1,171 @@
+"""Brings the store up to date with the logs: which runs are due, and reading them."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from agenttime_tui.history.notes import Notes
+from agenttime_tui.history.store import Store
+from agenttime_tui.history.tables import UNREAD, Head
+from agenttime_tui.library import revisions
+from agenttime_tui.library.run_reader import RunReader, save_all
+from agenttime_tui.logs import find, places
+from agenttime_tui.logs.clients import ClientProcess, clients
+from agenttime_tui.logs.find import LogFile, Roots, Source
+from agenttime_tui.timing.model import Rules, RunKind
+
+_LARGE_BYTES = 40 << 20  # less is read too quickly to be worth workers or a progress bar
+_LATEST_SESSIONS = 3  # always looked at, as an agent may wake after hours of silence
+_CLOCK_SLACK_S = 5.0  # file times are coarse
+_SWEEP_NOTED_S = 60.0
+_UNSAVED_SWEEP_S = 86_400.0  # how far back `status` looks while nothing that it reads can be kept
+_SAVE_EVERY_S = 0.5  # each save waits for the disk, so runs are saved many at a time
+
+Progress = Callable[[int, int], None]  # bytes done, bytes in all
+
+
+class CatchingUp:
+    def __init__(
+        self,
+        where: Roots,
+        store: Store,
+        rules: Rules,
+        has_usual_gap: bool,
+        clock: Callable[[], float],
+        progress: Progress | None,
+    ) -> None:
+        self._where, self._store, self._rules, self._clock = where, store, rules, clock
+        self._has_usual_gap, self._progress = has_usual_gap, progress
+        self._swept, self._sweep_key = Notes(store).swept, repr(where.claude)
+        self._caught_up: dict[RunKind, int] = {}  # the store's generation then
+
+    def is_due(self, head: Head | None, files: list[LogFile] | None = None) -> bool:
+        """Whether a run must be read: it is new, live or outdated, or its files, if given, have changed."""
+        if head is None or head.live or head.signature == UNREAD or self.is_outdated(head):
+            return True
+        return files is not None and head.signature != find.signature(files)
+
+    def is_outdated(self, head: Head) -> bool:
+        """A gap given for one command is no reason to save every run again."""
+        return head.revision != revisions.REVISION or (self._has_usual_gap and head.gap != self._rules.gap_s)
+
+    def with_all(self, kind: RunKind) -> None:
+        began = time.time()
+        for _ in ("once", "again if the store was replaced on the way"):
+            self._store.check(thorough=False)
+            self._caught_up[kind] = self._store.generation
+            sources = find.all_sources(self._where, kind)
+            self.drop_later_files(sources)
+            live = self.read_due(sources, self._store.heads(kind))
+            save_all(live, self._clock(), with_clocks=True)
+            if self._caught_up[kind] == self._store.generation:
+                break
+        if kind == "workflow":
+            self._swept.set(began - _CLOCK_SLACK_S, self._sweep_key)
+
+    def again_if_replaced(self, kind: RunKind) -> bool:
+        """If the store has proved damaged since it was caught up, the logs may have what it lost."""
+        replaced = self._caught_up.get(kind, self._store.generation) != self._store.generation
+        if replaced:
+            self.with_all(kind)
+        return replaced
+
+    def with_live_runs(self, transcript: str) -> list[RunReader]:
+        """Reads only the sessions that were touched since the last sweep, or that a client has open."""
+        began, generation = time.time(), self._store.generation
+        swept, running = self._swept_until(began), clients(self._where)
+        open_ids = {client.session for client in running}
+        touches = places.sessions_by_touch(self._where)
+        sessions = [places.session_path(transcript)] if transcript else []
+        for rank, (touched, session) in enumerate(touches):
+            if rank < _LATEST_SESSIONS or touched >= swept or os.path.basename(session) in open_ids:
+                sessions.append(session)
+        sources = find.merged(run for session in dict.fromkeys(sessions) for run in find.runs_in(session))
+        heads = {source.id: head for source in sources if (head := self._store.head(source.id))}
+        readers = self.read_due(sources, heads | self._store.heads("workflow", live_only=True), running)
+        has_news = any(touched >= swept for touched, _ in touches)
+        if has_news and began - swept > _SWEEP_NOTED_S and generation == self._store.generation:
+            self._swept.set(began - _CLOCK_SLACK_S, self._sweep_key)
+        return readers
+
+    def _swept_until(self, now: float) -> float:
+        swept = self._swept.get(self._sweep_key) or 0.0
+        if swept > now:  # the clock was set back
+            swept = 0.0
+        return max(swept, now - _UNSAVED_SWEEP_S) if self._store.not_saving else swept
+
+    def drop_later_files(self, threads: Iterable[Source]) -> None:
+        """The first release kept each as a session of its own, and now its thread has it."""
+        parts = [part for thread in threads for part in find.later_files(thread) if self._store.head(part)]
+        if parts:
+            self._store.forget(parts, for_good=False)
+
+    def read_due(
+        self, sources: Iterable[Source], heads: dict[str, Head], running: list[ClientProcess] | None = None
+    ) -> list[RunReader]:
+        """Read those of the sources and the stored runs that are due, and return the live ones."""
+        forgotten = self._store.forgotten()
+        due = {head.id: Source(head.id, head.kind, ()) for head in heads.values() if self.is_due(head)}
+        new, outdated_bytes = [], {}
+        for source in sources:
+            if source.id in forgotten:
+                continue
+            head, files = heads.get(source.id), find.files_of(source.kind, source.origins)
+            if head and self.is_due(head, files):
+                due[source.id] = source
+                if self.is_outdated(head):
+                    outdated_bytes[source.id] = _size(files)
+            elif files and not head:
+                new.append((source, files))
+        due.update((source.id, source) for source in self._read_in_workers(new))
+        if running is None:
+            running = clients(self._where) if due else []
+        live, done, total = [], 0, sum(outdated_bytes.values())
+        for reader in self.saved_in_turns(self.read_unsaved(source, running) for source in due.values()):
+            if reader.head.live:
+                live.append(reader)
+            if self._progress and total >= _LARGE_BYTES and reader.id in outdated_bytes:
+                done += outdated_bytes[reader.id]
+                self._progress(done, total)
+        return live
+
+    def read_unsaved(self, source: Source, running: list[ClientProcess]) -> RunReader:
+        reader, now = RunReader(source, self._rules, self._store), self._clock()
+        reader.read(now)
+        reader.see_clients(running, now)
+        return reader
+
+    def saved_in_turns(self, readers: Iterable[RunReader]) -> Iterator[RunReader]:
+        """Gives each once it is saved."""
+        unsaved, saved_at = [], time.monotonic()
+        for reader in readers:
+            unsaved.append(reader)
+            if time.monotonic() - saved_at > _SAVE_EVERY_S:
+                save_all(unsaved, self._clock())
+                yield from unsaved
+                unsaved, saved_at = [], time.monotonic()
+        save_all(unsaved, self._clock())
+        yield from unsaved
+
+    def _read_in_workers(self, new: list[tuple[Source, list[LogFile]]]) -> list[Source]:
+        """If there is enough to read. Returns the sources that still need a look."""
+        sizes = {source.id: _size(files) for source, files in new}
+        left, total = {source.id: source for source, _ in new}, sum(sizes.values())
+        if total >= _LARGE_BYTES and len(new) > 1:
+            from agenttime_tui.library.workers import index
+
+            done = 0
+            with suppress(OSError):  # what workers could not do is done here
+                for updates in index(new, self._rules, self._clock()):
+                    for update, saved in zip(updates, self._store.save(updates), strict=True):
+                        if saved and not update.head.live:
+                            del left[update.head.id]
+                        done += sizes[update.head.id]
+                    if self._progress:
+                        self._progress(done, total)
+        return list(left.values())
+
+
+def _size(files: list[LogFile]) -> int:
+    return sum(file.size for file in files)
