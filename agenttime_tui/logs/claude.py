@@ -84,7 +84,8 @@ def decode(
     add, memo, parse_time, latest = events.append, cursor.memo, datetime.fromisoformat, now + FUTURE_S
     has_turns = role != "agent"
     tools: dict[str, str] = {}
-    model = effort = None
+    model = effort = last_ids = None
+    message_key = reply_key = 0
     placed = "version" in memo
     for line in lines:
         try:
@@ -121,18 +122,20 @@ def decode(
                 read = usage.get("cache_read_input_tokens") or 0
                 if (fresh | output | written | read) >> 40:
                     raise ValueError
-                message_key = crc32(f"{message.get('id') or stamp}".encode())
-                key = crc32(f"{line.get('requestId')}".encode(), message_key)
-                for_an_hour = written and (usage.get("cache_creation") or {}).get(_HOUR_WRITES)
-                for_an_hour = min(count(for_an_hour), written) if for_an_hour else 0
+                ids = message.get("id") or stamp, line.get("requestId")
+                if ids != last_ids:
+                    last_ids, message_key = ids, crc32(f"{ids[0]}".encode())
+                    reply_key = crc32(f"{ids[1]}".encode(), message_key)
+                split = usage.get("cache_creation")
+                for_an_hour = min(count(hour), written) if split and (hour := split.get(_HOUR_WRITES)) else 0
                 if has_turns:
-                    add((at, REPLY, key, fresh, output, written, read, 0, for_an_hour, message_key))
+                    add((at, REPLY, reply_key, fresh, output, written, read, 0, for_an_hour, message_key))
                 elif for_an_hour:
-                    add((at, REPLY, key, fresh, output, written, read, 0, for_an_hour))
+                    add((at, REPLY, reply_key, fresh, output, written, read, 0, for_an_hour))
                 else:
-                    add((at, REPLY, key, fresh, output, written, read))
+                    add((at, REPLY, reply_key, fresh, output, written, read))
                 if usage.get("iterations"):
-                    events += _advice(usage["iterations"], at, key)
+                    events += _advice(usage["iterations"], at, reply_key)
                 blocks = message.get("content")
                 for block in blocks if type(blocks) is list else ():
                     if (what := block.get("type")) == "tool_use":
@@ -156,9 +159,7 @@ def decode(
                     if not said:
                         continue
                     events += said
-                    if (
-                        role == "subagent"
-                    ):  # the lines that named its model so far may be copies, and left out
+                    if role == "subagent":  # the line that named its model may be a copy, and left out
                         model, memo["model"] = None, None
             elif kind == "api-request":
                 add((at, REQUEST))
@@ -256,7 +257,9 @@ def _failure(line: Json, block: Json, role: TranscriptRole) -> Outcome:
 
 def _allowed_by_a_person(line: Json) -> bool:
     decision = line.get("permissionDecision")
-    return isinstance(decision, dict) and str(decision.get("source")).startswith("user")
+    if type(decision) is not dict or decision.get("reasonType") == "rule":  # even one of the user's
+        return False
+    return str(decision.get("source")).startswith("user")
 
 
 def project_folder(cwd: object) -> str:
@@ -290,6 +293,10 @@ def _user_line(line: Json, at: float, content: Any, role: TranscriptRole, cursor
         opening, origin = text[:80].lstrip(), line.get("origin")
         if opening.startswith(_COMMAND_OUTPUT):
             return [(at, TURN_END)]
+        if opening.startswith("<task-notification>") and "<status>stopped</status>" in text[:1000]:
+            return [
+                (at, TICK)
+            ]  # a resume says so of work that died with the client, so it ends no wait for work
         if opening.startswith(_COMMANDS):
             author = COMMAND
         elif isinstance(origin, dict):

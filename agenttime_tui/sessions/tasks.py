@@ -175,17 +175,17 @@ def _command_tool(call: Call, calls: Sequence[Call]) -> str:
     return next((other.tool for other in calls if other.key == call.polls), call.tool)
 
 
-def _fixed_costs(calls: Sequence[Call], has_subagents: bool) -> Iterator[_FixedCost]:
+def _fixed_costs(calls: Sequence[Call], has_subagents: bool) -> list[_FixedCost]:
     """Each for as long as it really ran. A subagent's work is counted in its own steps."""
-    polled = {call.polls for call in calls if call.polls}
+    polled = {call.polls for call in calls} - {0}
     commands: dict[int, _FixedCost] = {}
     for call in calls:
-        if call.end - call.start <= LONG_CALL_S and not call.polls and call.key not in polled:
+        if call.end - call.start <= LONG_CALL_S and (call.polls or call.key) not in polled:
             continue
         if not call.waited and not (has_subagents and call.tool in DELEGATING_TOOLS):
             command = commands.setdefault(call.polls or call.key, _FixedCost(call.tool, []))
             command.parts.append((call.start, call.end))
-    return (cost for cost in commands.values() if length(cost.parts) > LONG_CALL_S)
+    return [cost for cost in commands.values() if length(cost.parts) > LONG_CALL_S]
 
 
 def _throttles(events: list[Event], end: float) -> Iterator[float]:

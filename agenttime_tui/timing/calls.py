@@ -30,7 +30,7 @@ from agenttime_tui.timing.events import (
 )
 from agenttime_tui.timing.intervals import Interval
 from agenttime_tui.timing.stalls import AT_ONCE_S, HUNG_REPLY_S, WRITE_LAG_S
-from agenttime_tui.timing.tools import DELEGATING_TOOLS, EDITING_TOOLS, HUMAN_TOOLS, use_of_call, wait_before
+from agenttime_tui.timing.tools import DELEGATING_TOOLS, HUMAN_TOOLS, QUICK_TOOLS, use_of_call, wait_before
 
 Use = Literal["model", "tool", "human", "limit", "idle"]
 CallOutcome = Literal["ok", "failed", "refused", "open", "cut"]
@@ -85,8 +85,9 @@ class CallLog:
         self._stops = sorted(stops, reverse=True)  # those still to come
         self._calls: list[Call] = []
         self._open: dict[int, int] = {}  # each open call's place, by its key
-        self._slices: list[Slice] = []
-        self._edge = 0.0  # where the slices end
+        self._slices: list[Slice] = []  # but for the latest, which may still grow:
+        self._since = self._edge = 0.0
+        self._use: Use = "model"
         self._last = 0.0
         self._doing: Use = "model"
         self._previous: int = TURN_END
@@ -106,7 +107,7 @@ class CallLog:
         if not events:
             return True
         if not self._edge:
-            self._edge = self._asked = time_of(events[0])
+            self._since = self._edge = self._asked = time_of(events[0])
         self._fold(events)
         self._last = time_of(events[-1])
         latest = takewhile(lambda event: time_of(event) == self._last, reversed([*self._latest, *events]))
@@ -133,7 +134,9 @@ class CallLog:
                 calls.append(Call(at, at, start.tool, start.key, "open", False, 0.0, start.polls))
             elif kind != REPLY and (open_calls or kind != REQUEST or at > self._asked):
                 use = self._use_before(event, at, kind)
-            if at > self._edge:
+            if use == self._use and at - self._edge <= self._gap_s:
+                self._edge = at
+            elif at > self._edge:
                 self._advance(at, use)
             self._doing = self._doing_after(kind) if open_calls or kind >= FIRST_HALT else "model"
             self._previous = kind
@@ -164,9 +167,7 @@ class CallLog:
             if at - self._asked > HUNG_REPLY_S:
                 self._blank_from(self._asked)  # an outage
                 return "idle"
-        elif (
-            kind == REQUEST and self._doing == "model" and quiet_s > _SETUP_S and self._compacted < self._edge
-        ):
+        elif kind == REQUEST and self._doing == "model" and self._unexplained(quiet_s) > _SETUP_S:
             return "idle"  # a client asks at once, so it was not running
         return self._doing
 
@@ -176,34 +177,37 @@ class CallLog:
         # Old clients do not log the end of a turn: a prompt after a reply shows it.
         if self._previous == REPLY or (self._previous == TURN_END and prompt.author != HARNESS):
             return "human"
-        if self._previous != TURN_END and quiet_s > (_SETUP_S if self._previous == REQUEST else AT_ONCE_S):
+        allowed_s = _SETUP_S if self._previous == REQUEST else AT_ONCE_S
+        if self._previous != TURN_END and self._unexplained(quiet_s) > allowed_s:
             return "idle"
         return self._doing
+
+    def _unexplained(self, quiet_s: float) -> float:
+        """A compaction is the model's work, and is logged only once it is done."""
+        return quiet_s - max(0.0, self._compacted - self._edge)
 
     def _end_call(self, end: CallEnd) -> Use:
         if end.key not in self._open:
             return self._doing
         index = self._open.pop(end.key)
         call = self._calls[index]
-        start, asked = self._turn_of(call), 0.0
-        if (
-            end.ran_s is not None
-            and end.outcome != REFUSED
-            and (wait_s := wait_before(end.at - self._edge, end))
-        ):
-            asked, start = self._edge, self._edge + wait_s
-            self._advance(start, "human")
-            self._answered = start
+        start, asked = call.start, 0.0
+        if end.ran_s is not None and end.outcome != REFUSED:
+            if wait_s := wait_before(end.at - self._edge, end):
+                asked, self._answered = self._edge, self._edge + wait_s
+                self._advance(self._answered, "human")
+            start = max(start, end.at - end.ran_s)
+        elif start < self._ended and call.tool not in DELEGATING_TOOLS:
+            # The calls of one message wait behind a prompt, and quick ones behind any other.
+            start = max(start, self._ended if call.tool in QUICK_TOOLS else self._answered)
         use = use_of_call(call.tool, end.at - start, end, self._gap_s)
         if use == "idle":
             self._calls[index] = call._replace(outcome="cut")
             return use
         if end.at - start > self._longest_s and end.ran_s is None and call.tool not in DELEGATING_TOOLS:
             use = "human"
-        outcome = _OUTCOMES.get(end.outcome, "failed")
-        self._calls[index] = Call(
-            start, end.at, call.tool, call.key, outcome, use == "human", asked, call.polls
-        )
+        outcome, waited = _OUTCOMES.get(end.outcome, "failed"), use == "human"
+        self._calls[index] = Call(start, end.at, call.tool, call.key, outcome, waited, asked, call.polls)
         self._ended = end.at
         if use != "human":
             return use
@@ -211,12 +215,6 @@ class CallLog:
             return self._doing
         self._answered = end.at
         return use
-
-    def _turn_of(self, call: Call) -> float:
-        """When it can have begun. The calls of one message wait behind a prompt, and edits behind any."""
-        if call.tool in DELEGATING_TOOLS:
-            return call.start
-        return max(call.start, self._ended if call.tool in EDITING_TOOLS else self._answered)
 
     def _cut_calls(self, at: float, ran: bool) -> None:
         for index in self._open.values():
@@ -235,30 +233,30 @@ class CallLog:
         return "human"
 
     def _blank_from(self, moment: float) -> None:
-        while self._slices and self._slices[-1].start >= moment:
-            self._slices.pop()
-        if self._slices:
-            self._slices[-1] = self._slices[-1]._replace(end=min(moment, self._slices[-1].end))
+        """Take back what was made of the time after `moment`."""
+        while self._since >= moment and self._slices:
+            self._since, _, self._use = self._slices.pop()
         self._edge = moment
 
     def _advance(self, to: float, use: Use) -> None:
-        if to > self._edge:
-            self._append(self._slices, self._edge, to, use)
-            self._edge = to
-
-    def _append(self, slices: list[Slice], start: float, end: float, use: Use) -> None:
-        if use == "model" and end - start > self._gap_s:
+        if use == "model" and to - self._edge > self._gap_s:
             use = "idle"
-        if slices and slices[-1].what == use:
-            slices[-1] = Slice(slices[-1].start, end, use)
-        else:
-            slices.append(Slice(start, end, use))
+        if use != self._use:
+            if self._edge > self._since:
+                self._slices.append(Slice(self._since, self._edge, self._use))
+            self._since, self._use = self._edge, use
+        self._edge = to
 
     def detail(self, until: float, transcript: str = "") -> Detail:
         """A call with no result yet lasts to `until`."""
         calls, slices = self._calls[:], self._slices[:]
         for index in self._open.values():
             calls[index] = calls[index]._replace(end=max(calls[index].start, until))
+        if self._edge > self._since:
+            slices.append(Slice(self._since, self._edge, self._use))
         if self._edge and (end := max(until, self._last)) > self._edge:
-            self._append(slices, self._edge, end, self._doing)
+            is_silent = self._doing == "model" and end - self._edge > self._gap_s
+            use = "idle" if is_silent else self._doing
+            start = slices.pop().start if slices and slices[-1].what == use else self._edge
+            slices.append(Slice(start, end, use))
         return Detail(calls, slices, transcript)

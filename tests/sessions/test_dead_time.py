@@ -84,6 +84,24 @@ def test_a_request_after_a_silence_shows_a_stop_unless_a_compaction_filled_it(us
     assert figures(user, log, "model_s", "human_s") == (135, 600)
 
 
+def test_a_compaction_on_command_is_model_time(user):
+    log = session(user).answer().prompt(60, "<command-name>")
+    log.line(log.at + 40, "system", subtype="compact_boundary").prompt().answer()
+    assert figures(user, log, "model_s", "human_s") == (50, 60)
+
+
+def test_the_wait_for_work_that_died_with_its_client_is_no_tool_time(user):
+    log = session(user).call("Bash").result(0).answer()
+    log.prompt(600, "<task-notification><status>stopped</status>").prompt(3).answer()
+    assert figures(user, log, "model_s", "tool_s", "human_s") == (15, 0, 603)
+
+
+def test_a_call_that_a_users_rule_allowed_waited_for_no_one(user):
+    by_rule = {"decision": "accept", "source": "user_permanent", "reasonType": "rule"}
+    log = result(session(user).call("Edit"), 2, permissionDecision=by_rule).answer()
+    assert figures(user, log, "tool_s", "permission_s") == (2, 0)
+
+
 def test_the_wait_for_a_notification_is_no_tool_time_once_the_client_has_exited(user):
     log = session(user).call("Bash").result(0).answer().prompt(100, "<task-notification>").answer()
     leave(log).prompt(600, "<task-notification>").answer()
