@@ -178,13 +178,14 @@ def total_of(sessions: Iterable[Session]) -> Spent:
 
 
 def tasks_of(sessions: Sequence[Session]) -> list[Task]:
-    """The latest last. Of a task that a fork repeats, the fullest copy counts."""
+    """The latest last. Of a task that a fork repeats, the fullest copy counts, or else the original."""
     related: set[str] = set()
     for session in sessions:
         if session.copied:
             related.update([session.id, *session.copied.holders])
     tasks = [task for session in sessions if session.id not in related for task in session.tasks]
-    copies = [task for session in sessions if session.id in related for task in session.tasks]
+    forks_first = sorted((own for own in sessions if own.id in related), key=lambda own: not own.copied)
+    copies = [task for session in forks_first for task in session.tasks]
     tasks += {task.start: task for task in sorted(copies, key=lambda task: (task.steps, task.end))}.values()
     return sorted(tasks, key=lambda task: task.start)
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from agenttime_tui.timing.events import CUT_OFF, OK, REFUSED, CallEnd
+from agenttime_tui.timing.events import CUT_OFF, OK, REFUSED, STOPPED, CallEnd
 
 EDITING_TOOLS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch"})
 QUICK_TOOLS = EDITING_TOOLS | {"Read", "Glob", "Grep"}
@@ -14,6 +14,7 @@ SUBAGENT_TOOLS = frozenset({"Agent", "Task"})  # a call can last as long as its 
 SPAWNING_TOOLS = SUBAGENT_TOOLS | {"Workflow", "spawn_agent"}
 DELEGATING_TOOLS = SUBAGENT_TOOLS | {"TaskOutput", "Workflow", "Monitor", "wait_agent", "wait"}
 QUICK_S = 60.0  # no file is read or edited for longer
+_PROMPT_S = 2.0  # a call that needs no one's permission begins sooner
 
 CallUse = Literal["tool", "human", "idle"]
 
@@ -23,7 +24,10 @@ def wait_before(took_s: float, end: CallEnd) -> float:
     if end.ran_s is None:
         return 0.0
     rest = took_s - end.ran_s
-    return max(0.0, round(rest, 3)) if end.allowed or rest > QUICK_S else 0.0
+    # The result of a call that was stopped does not say who allowed it.
+    if end.allowed or rest > (_PROMPT_S if end.outcome == STOPPED else QUICK_S):
+        return max(0.0, round(rest, 3))
+    return 0.0
 
 
 def use_of_call(tool: str, took_s: float, end: CallEnd, gap_s: float) -> CallUse:

@@ -1,6 +1,7 @@
 """Time in which nothing ran is human time, and a call that never ran is no failure."""
 
 import json
+from pathlib import Path
 
 import pytest
 from conftest import SHARED, needs_shared
@@ -114,6 +115,21 @@ def test_the_logged_start_of_a_call_parts_the_prompt_from_the_work(user, text, r
     assert figures(user, log, "tool_s", "permission_s", "failed_steps") == (ran_s, 300, bool(text))
     if ran_s == 3:
         assert user.json("report", log.session)["working_s"] == 13
+
+
+def test_a_command_that_was_allowed_and_then_stopped_ran_from_its_logged_start(user):
+    log = result(begin(session(user).call("Bash"), 20), 5, REFUSAL, toolCallEnded="stopped_during_run")
+    assert figures(user, log.interrupt(), "tool_s", "permission_s", "failed_steps") == (5, 20, 0)
+
+
+def test_a_task_that_a_fork_repeats_keeps_the_originals_wait(user):
+    log = result(begin(session(user).call("Bash"), 300), 3, **ALLOWED).answer().write()
+    fork = SessionLog(user.claude, "fork", log.at)
+    lines = Path(log.path).read_text().splitlines(keepends=True)
+    Path(fork.path).write_text("".join(line for line in lines if "call-started" not in line))
+    fork.prompt(60).answer().write()
+    found = user.json("sessions")
+    assert (found["totals"]["tool_s"], found["overall"]["step_s"]["p50"]) == (3, 13)
 
 
 @pytest.mark.parametrize(("took_s", "tool_s"), [(2 * 3600, 2 * 3600), (NIGHT, 0)])
