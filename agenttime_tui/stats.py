@@ -11,6 +11,15 @@ _WILD_SDS = 2.5  # a value further from the median counts as if it lay here
 _WILD_SD_FLOOR = 0.25
 
 
+class Range(NamedTuple):
+    low: float
+    middle: float
+    high: float
+
+    def plus(self, seconds: float) -> "Range":
+        return Range(self.low + seconds, self.middle + seconds, self.high + seconds)
+
+
 class Spread(NamedTuple):
     samples: int
     p50: float
@@ -26,6 +35,11 @@ def log_of(seconds: float) -> float:
 def median(values: Sequence[float]) -> float:
     ordered = sorted(values)
     return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
+def extent(values: Sequence[float]) -> Range:
+    """The least, the median and the most."""
+    return Range(min(values), median(values), max(values))
 
 
 def quantile(ordered: Sequence[tuple[float, float]], share: float) -> float:

@@ -48,12 +48,12 @@ def listed(names: list[str], most: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def did_you_mean(typed: str, choices: Iterable[str]) -> str:
+def did_you_mean(typed: str, choices: Iterable[str], cutoff: float = 0.7) -> str:
     """A sentence, with a space before it, that offers the nearest choice; empty if none is near."""
     from difflib import get_close_matches
 
     spelt = {choice.casefold(): choice for choice in choices}
     typed = typed[:200].casefold()
     begun = [name for name in spelt if len(typed) > 2 and name.startswith(typed)]
-    near = begun if len(begun) == 1 else get_close_matches(typed, spelt, n=1, cutoff=0.7)
+    near = begun if len(begun) == 1 else get_close_matches(typed, spelt, n=1, cutoff=cutoff)
     return f" Did you mean {clean(spelt[near[0]])}?" if near else ""

@@ -1,4 +1,4 @@
-"""Scores `estimate` on simulated backlogs: `python -m bench.estimates`."""
+"""Scores `estimate` on simulated teams: `python -m bench.estimates`."""
 
 import argparse
 from collections.abc import Callable
@@ -34,7 +34,7 @@ Stages = list[tuple[str, float, int]]  # title, seconds, agents
 
 
 class Team:
-    """One team's habits, drawn at random. A fresh shape draws from wider ranges than were tuned on."""
+    """One team, drawn at random. A fresh shape draws from wider ranges than were tuned on."""
 
     def __init__(self, shape: str, random: Random) -> None:
         self.shape, self.random = shape, random
@@ -57,7 +57,7 @@ class Team:
         self.usual_s = {stage: 60 * usual * exp(random.gauss(0, 0.4)) for stage, usual in minutes.items()}
 
     def item(self) -> tuple[Scope, float]:
-        """A backlog item's signals, and its true size, which no signal shows exactly."""
+        """A piece of work's signals, and its true size, which no signal shows exactly."""
         random = self.random
         sizes = {
             "two sizes": (1, 1, 7, 7, 8),
@@ -95,18 +95,18 @@ class Team:
 
 
 def run_of(stages: Stages, signals: Scope, week: int) -> ScopedRun:
-    visits, clock = [], 0.0
+    rounds, clock = [], 0.0
     for title, seconds, agents in stages:
-        visits.append(
+        rounds.append(
             Round(title, clock, clock + seconds, seconds, 0.0, agents, 0, seconds * agents, 0.0, "done")
         )
         clock += seconds
-    run = scoped_run(summary(visits, week * 7 * DAY_S, ()), frozenset(), "", signals)
+    run = scoped_run(summary(rounds, week * 7 * DAY_S, ()), frozenset(), "", signals)
     assert run
     return run
 
 
-def backlog(shape: str, seed: int, past: int) -> tuple[list[ScopedRun], Callable[[bool], float]]:
+def past_and_new(shape: str, seed: int, past: int) -> tuple[list[ScopedRun], Callable[[bool], float]]:
     """The past runs and a new one, and its true median, given its true size and perhaps its rounds."""
     team, runs = Team(shape, Random(f"{shape} {seed}")), []
     for week in range(past + 1):
@@ -131,7 +131,7 @@ def row(shapes: tuple[str, ...], seeds: range, past: int, known: str) -> str:
     ideal = []
     for shape in shapes:
         for seed in seeds:
-            runs, oracle = backlog(shape, seed, past)
+            runs, oracle = past_and_new(shape, seed, past)
             if new := walk_forward(runs, KNOWN[known], latest=1):
                 trials += new
                 ideal.append(abs(oracle("fix_rounds" in KNOWN[known]) / runs[-1].working_s - 1))
@@ -158,7 +158,7 @@ def main() -> None:
     options = parser.parse_args()
     shapes, first = (TUNED_ON, 0) if options.tuning else (FRESH, 2_000_000)
     seeds = range(first, first + options.teams)
-    print("| backlog | past runs | known | error | baseline | ratio | oracle | range held | declined |")
+    print("| team | past runs | known | error | baseline | ratio | oracle | range held | declined |")
     print("|---" * 9 + "|")
     for shape in shapes if options.tuning else (*shapes, CONTROL):
         print(row((shape,), seeds, 10, "spec"))

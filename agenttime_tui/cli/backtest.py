@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from agenttime_tui.alerts.false_alarms import ReplayedRun, replay_run
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import values
+from agenttime_tui.estimates.all_projects import backtest_estimates
 from agenttime_tui.estimates.backtest_view import estimate_section
-from agenttime_tui.estimates.gather import backtest_estimates
 from agenttime_tui.forecast.backtest import Baseline, scorable
 from agenttime_tui.forecast.forecaster import Forecaster
 from agenttime_tui.library.library import Library

@@ -7,16 +7,17 @@ from agenttime_tui.cli import values
 from agenttime_tui.cli.task_estimates import add_steps, estimate_steps, wants_steps
 from agenttime_tui.cli.work_folder import open_project, show_wrapped
 from agenttime_tui.errors import Problem
-from agenttime_tui.estimates.answers import Briefing
 from agenttime_tui.estimates.estimate import NoEstimate
-from agenttime_tui.estimates.estimate_view import estimate_result
-from agenttime_tui.estimates.gather import brief
-from agenttime_tui.estimates.project_runs import spec_path
+from agenttime_tui.estimates.estimate_answer import EstimateAnswer, Question, answer_estimate
+from agenttime_tui.estimates.estimate_view import estimate_file_text, estimate_result
 from agenttime_tui.estimates.scope import Scope
+from agenttime_tui.library.library import Library
+from agenttime_tui.library.project_work import project_of
 from agenttime_tui.library.resolve import NamedRun, resolve
-from agenttime_tui.project.estimate_file import ESTIMATE_FILE, save_estimate
+from agenttime_tui.project.saving import Stamp, save_estimate
+from agenttime_tui.project.work import ESTIMATE_FILE, SPEC_FILE, find_spec
 from agenttime_tui.text import clean
-from agenttime_tui.views.tables import formatted
+from agenttime_tui.views.tables import Result
 
 EXAMPLES = """
 agenttime estimate --demo
@@ -26,25 +27,22 @@ agenttime estimate --like wf_4b9a --format json
 agenttime estimate --steps 40 --fixed tests=3m --turns 2
 """
 
-# Each signal's help, and its least and greatest value.
 _SIGNALS = {
-    "builders": ("agents that build, in all waves together", 1, 1000),
-    "waves": ("waves of builders", 1, 50),
-    "fix_rounds": ("rounds of fixing after the first check", 0, 50),
-    "spec_lines": ("lines in the spec, blank ones apart", 1, 1_000_000),
-    "files": ("files to change", 1, 1_000_000),
-    "proofs": ("proofs or acceptance checks", 0, 1_000_000),
+    "builders": ("agents that build, in all waves together", values.count(1, 1000)),
+    "waves": ("waves of builders", values.count(1, 50)),
+    "fix_rounds": ("rounds of fixing after the first check", values.count(0, 50)),
+    "spec_lines": ("lines in the spec, blank ones apart", values.count(1)),
+    "files": ("files to change", values.count(1)),
+    "proofs": ("proofs or acceptance checks", values.count(0)),
 }
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("spec", nargs="?", metavar="SPEC", help="a spec, its folder, or its name under work/")
+    parser.add_argument("spec", nargs="?", metavar="SPEC", help="a spec, its folder, or the name of its work")
     scope = parser.add_argument_group("scope (each overrides what the spec says)")
     scope.add_argument("--like", metavar="RUN", help="take the scope of this run")
-    for name, (summary, least, most) in _SIGNALS.items():
-        scope.add_argument(
-            f"--{name.replace('_', '-')}", type=values.count(least, most), metavar="N", help=summary
-        )
+    for name, (summary, reader) in _SIGNALS.items():
+        scope.add_argument(f"--{name.replace('_', '-')}", type=reader, metavar="N", help=summary)
     parser.add_argument("--workflow", default="", metavar="NAME", help="use only runs of this workflow")
     releases_help = "a table of releases or a checkpoint log (default: work/releases.csv and .jsonl)"
     parser.add_argument("--releases", action="append", default=[], metavar="FILE", help=releases_help)
@@ -59,31 +57,38 @@ def run(options: argparse.Namespace) -> None:
     given = Scope(**{name: getattr(options, name) for name in _SIGNALS})
     with shared.open_library(options) as library:
         if wants_steps(options, given != Scope()):
-            show_wrapped(estimate_steps(library, options), options.format)
-            return
-        library.catch_up()
-        like = resolve(library, options.like) if options.like else NamedRun()
-        spec = spec_path(library, options.spec) if options.spec else ""
-        if library.simulated and not (spec or like.id) and given == Scope():
-            from agenttime_tui.demo.work_folder import NEXT_WORK
+            result = estimate_steps(library, options)
+        else:
+            result = _from_past_runs(library, options, given)
+    show_wrapped(result, options.format)
 
-            spec = spec_path(library, NEXT_WORK)
-        with open_project(library, spec, like) as project:
-            briefing = brief(project, given, spec, like.id, options.workflow, options.releases)
+
+def _from_past_runs(library: Library, options: argparse.Namespace, given: Scope) -> Result:
+    library.catch_up()
+    like = resolve(library, options.like) if options.like else NamedRun()
+    name = options.spec
+    if library.simulated and not (name or like.id) and given == Scope():
+        from agenttime_tui.demo.work_folder import NEXT_WORK
+
+        name = NEXT_WORK
+    spec = find_spec(name, project_of(library, library.summaries())) if name else ""
+    with open_project(library, spec, like) as project:
+        answer = answer_estimate(project, Question(given, spec, like.id, options.workflow, options.releases))
     if options.save or options.replace:
-        _save(briefing, options.replace)
-    show_wrapped(estimate_result(briefing), options.format)
+        _save(answer, spec, library.clock(), options.replace)
+    return estimate_result(answer)
 
 
-def _save(briefing: Briefing, replace: bool) -> None:
-    if briefing.simulated:
+def _save(answer: EstimateAnswer, spec: str, now: float, replace: bool) -> None:
+    if answer.simulated:
         raise Problem("An estimate from the demo's simulated history is not saved.")
-    if not briefing.spec:
+    if not spec:
         raise Problem("--save writes beside a spec, so name one: agenttime estimate work/NAME/spec.md --save")
-    if isinstance(briefing.answer, NoEstimate):
-        raise Problem(f"Nothing was saved. {briefing.answer.why}")
-    path = os.path.join(os.path.dirname(briefing.spec), ESTIMATE_FILE)
-    kept = save_estimate(path, formatted(estimate_result(briefing), "markdown"), replace=replace)
-    print(
-        clean(f"Saved {path}" + (f"; the earlier one is now {kept}" if kept else ""), 2000), file=sys.stderr
-    )
+    if isinstance(answer.estimate, NoEstimate):
+        raise Problem(" ".join(["Nothing was saved.", answer.estimate.why, *answer.asks]))
+    folder, file = os.path.split(spec)
+    path = os.path.join(folder, ESTIMATE_FILE)
+    stamp = Stamp(now, "" if file == SPEC_FILE else file, stages=[one.name for one in answer.estimate.stages])
+    kept = save_estimate(path, estimate_file_text(answer, answer.estimate), stamp, replace=replace)
+    earlier = f"; the earlier one is now {kept}" if kept else ""
+    print(clean(f"Saved {path}{earlier}", 2000), file=sys.stderr)

@@ -19,7 +19,9 @@ from agenttime_tui.timing.model import RunKind
 if TYPE_CHECKING:
     import argparse
 
-RUN_HELP = "a run's id or its beginning, its folder, or its run.json (default: the live run, else the latest)"
+RUN_HELP = (
+    "a run's id or its beginning, its work's name, or its path (default: the live run, else the latest)"
+)
 
 
 def add_library(parser: argparse.ArgumentParser, demo: bool = True) -> None:

@@ -4,6 +4,8 @@ import sys
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import values
 from agenttime_tui.library.library import Library
+from agenttime_tui.library.work_names import names_by_run
+from agenttime_tui.text import clean, did_you_mean
 from agenttime_tui.timing.model import OVER, project_name
 from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views.run_list import run_records, run_table
@@ -27,18 +29,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     with shared.open_library(options) as library:
         library.catch_up()
-        runs = sorted(library.summaries(), key=lambda run: (run.start, run.id), reverse=True)
-        runs = [run for run in runs if options.project in (None, project_name(run.project))][: options.last]
-        if not runs:
+        every = sorted(library.summaries(), key=lambda run: (run.start, run.id), reverse=True)
+        runs = [run for run in every if options.project in (None, project_name(run.project))][: options.last]
+        if not every:
             print(f"No workflow runs found in {library.looked_in}. Try: agenttime demo", file=sys.stderr)
+        elif not runs:
+            nearest = did_you_mean(options.project, (project_name(run.project) for run in every))
+            print(f"No workflow runs found of a project {clean(options.project)}.{nearest}", file=sys.stderr)
+        work = names_by_run(every, {run.project for run in runs})
         if options.format == "json":
-            result = Result([], _run_objects(library, runs), [])
+            result = Result([], _run_objects(library, runs, work), [])
         elif runs:
-            result = Result([run_table(runs, library.simulated)], None, run_records(runs))
+            result = Result([run_table(runs, work, library.simulated)], None, run_records(runs, work))
         else:
             return
         if options.scope:
-            from agenttime_tui.estimates.gather import scopes
+            from agenttime_tui.estimates.all_projects import scopes
             from agenttime_tui.estimates.scope_view import with_scope
 
             result = with_scope(result, scopes(library, runs))
@@ -46,7 +52,7 @@ def run(options: argparse.Namespace) -> None:
         shared.tell_of_incomplete(library)
 
 
-def _run_objects(library: Library, runs: list[RunSummary]) -> list[object]:
+def _run_objects(library: Library, runs: list[RunSummary], work: dict[str, str]) -> list[object]:
     from agenttime_tui.monitor.snapshots import SnapshotMaker
     from agenttime_tui.views.run_object import run_object
 
@@ -54,5 +60,5 @@ def _run_objects(library: Library, runs: list[RunSummary]) -> list[object]:
     for summary in runs:
         reader = library.stored(summary.id) if summary.state in OVER else library.open(summary.id)
         if run := reader.snapshot(library.clock()):
-            objects.append(run_object(maker.snapshot(reader, run)))
+            objects.append(run_object(maker.snapshot(reader, run)._replace(work=work.get(run.id, ""))))
     return list(objects)

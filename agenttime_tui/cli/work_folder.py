@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from agenttime_tui.errors import Problem
-from agenttime_tui.estimates.project_runs import ProjectRuns, project_folder
+from agenttime_tui.estimates.project_runs import ProjectRuns
 from agenttime_tui.library.library import Library
+from agenttime_tui.library.project_work import project_of
 from agenttime_tui.library.resolve import NamedRun
 from agenttime_tui.views.tables import Result, show
 
@@ -18,7 +19,8 @@ _WIDEST = 100
 @contextmanager
 def open_project(library: Library, path: str, named: NamedRun) -> Iterator[ProjectRuns]:
     """Faults in files that the answer can do without are told on the way out."""
-    project = ProjectRuns(library, project_folder(library, path, named.id), named=named.run_files)
+    summaries = library.summaries()
+    project = ProjectRuns(library, project_of(library, summaries, path, named.id), summaries, named.run_files)
     try:
         yield project
     except Problem as problem:

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import orjson
 
-from agenttime_tui.estimates.answers import Briefing, signals_of
 from agenttime_tui.estimates.backtest import ended_before
 from agenttime_tui.estimates.estimate import Estimate, estimate
-from agenttime_tui.estimates.estimate_view import estimate_result
-from agenttime_tui.estimates.project_runs import spec_scope
+from agenttime_tui.estimates.estimate_answer import EstimateAnswer, signals_of
+from agenttime_tui.estimates.estimate_view import estimate_file_text
+from agenttime_tui.estimates.project_runs import scope_of
 from agenttime_tui.estimates.scope import Scope, ScopedRun, scoped_run, usable
 from agenttime_tui.library.library import Library
+from agenttime_tui.project.spec import read_spec
 from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views.formats import iso
-from agenttime_tui.views.tables import formatted
 
 NEXT_WORK = "refunds"
 _FEATURES = (
@@ -47,23 +47,25 @@ def write_work_folder(project: str, library: Library) -> None:
     for summary in sorted(library.summaries(), key=lambda summary: summary.start):
         run = scoped_run(summary, frozenset(), "", Scope())
         assert run
-        builders, waves = (run.scope.builders or 1, run.scope.waves or 1) if summary.whole else (7, 1)
-        name = next(features if builders > 1 else fixes) if summary.whole else _LIVE_WORK
-        spec = _write_spec(work / name, builders, waves)
-        scope = spec_scope(spec)
+        name, builders, waves = _LIVE_WORK, 7, 1
+        if summary.whole:
+            builders, waves = run.scope.builders or 1, run.scope.waves or 1
+            name = next(features if builders > 1 else fixes)
+        scope = scope_of(read_spec(_write_spec(work / name, builders, waves)))
         runs.append(run := run._replace(title=name, scope=run.scope.over(scope)))
         _write_run_file(work / name, summary)
-        earlier = ended_before(usable(runs), run)
-        if isinstance(answer := estimate(earlier, scope), Estimate):
-            signals = signals_of(answer.scope, "assumed", "the closest runs") | signals_of(
-                scope, "measured", "spec.md"
-            )
-            briefing = Briefing(name, spec, signals, answer, tuple(earlier), None, None, (), simulated=True)
-            (work / name / "estimate.md").write_text(
-                formatted(estimate_result(briefing), "markdown"), "utf-8"
-            )
+        _write_estimate(work / name, scope, ended_before(usable(runs), run))
     _write_spec(work / NEXT_WORK, 7, 1)
     _write_releases(work, [run.summary.end for run in usable(runs) if run.title in _FEATURES])
+
+
+def _write_estimate(folder: Path, scope: Scope, earlier: list[ScopedRun]) -> None:
+    result = estimate(earlier, scope)
+    if isinstance(result, Estimate):
+        signals = signals_of(result.scope, "assumed", "the closest runs")
+        signals |= signals_of(scope, "measured", "spec.md")
+        answer = EstimateAnswer(folder.name, signals, result, earlier, simulated=True)
+        (folder / "estimate.md").write_text(estimate_file_text(answer, result), "utf-8")
 
 
 def _write_spec(folder: Path, builders: int, waves: int) -> str:

@@ -1,28 +1,19 @@
 """An estimate against what the run then took, and what explains the difference. Times are seconds."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from agenttime_tui.estimates.estimate import Estimate, Range
-from agenttime_tui.estimates.scope import BUILD, CHECK, Scope, ScopedRun, Times
-from agenttime_tui.stats import median
+from agenttime_tui.estimates.scope import Scope, ScopedRun, Times
+from agenttime_tui.project.estimate_file import BUILD, CHECK, RELEASE, SavedEstimate
+from agenttime_tui.stats import Range, median
+from agenttime_tui.timing.model import Run
 from agenttime_tui.timing.stage_titles import family, role
 
+Repeat = Literal["waves", "fix_rounds"]
+
+_PART_OF: dict[Repeat, str] = {"waves": BUILD, "fix_rounds": CHECK}
 _WORTH_NAMING = 0.02  # of the estimate
 _MOST_CAUSES = 4
-
-
-class Promise(NamedTuple):
-    """What was said before launch."""
-
-    working: Range  # before release; its ends equal its middle where no range was given
-    rows: dict[str, float]  # by the name of a stage or part; other labels are ignored
-    scope: Scope
-    path: str  # of its file; empty if it was worked out afterwards
-
-    @property
-    def has_range(self) -> bool:
-        return self.working.low < self.working.high
 
 
 class Line(NamedTuple):
@@ -32,34 +23,41 @@ class Line(NamedTuple):
 
 
 class Cause(NamedTuple):
-    what: str  # waves, fix_rounds or stage
+    what: Repeat | Literal["stage"]
     stage: str
     seconds: float  # that it added; negative where it saved time
 
 
 class Audit(NamedTuple):
     run: ScopedRun
-    promise: Promise
+    saved: SavedEstimate  # it has no path if it was worked out afterwards
+    estimated: Range  # these two are the figures that the screen compares
+    actual_s: float
     stages: tuple[Line, ...]
     parts: tuple[Line, ...]
-    causes: tuple[Cause, ...]  # the largest first
+    causes: tuple[Cause, ...] = ()  # the largest first
 
     @property
-    def final(self) -> bool:
-        """Until a run has reached its end, its time is only a lower bound."""
-        return self.run.summary.whole and not self.run.summary.recorded
+    def scope(self) -> Scope:
+        """As it was estimated."""
+        return Scope(**self.saved.counts)
 
     @property
     def ratio(self) -> float:
-        return self.run.working_s / self.promise.working.middle
+        return self.actual_s / self.estimated.middle
+
+    @property
+    def has_range(self) -> bool:
+        return self.estimated.low < self.estimated.high
 
     @property
     def held(self) -> bool | None:
-        low, _, high = self.promise.working
-        return low <= self.run.working_s <= high if self.final and self.promise.has_range else None
+        if not (self.run.scorable and self.has_range):
+            return None
+        return self.estimated.low <= self.actual_s <= self.estimated.high
 
 
-class Record(NamedTuple):
+class Accuracy(NamedTuple):
     """Over all finished runs with a saved estimate."""
 
     runs: int
@@ -68,82 +66,78 @@ class Record(NamedTuple):
     ranged: int  # estimates that gave a range
 
 
-def promise_of(estimate: Estimate) -> Promise:
-    rows = {stage.name: stage.estimate_s for stage in estimate.stages}
-    return Promise(
-        estimate.working,
-        rows | {name: part.middle for name, part in estimate.parts.items()},
-        estimate.scope,
-        "",
-    )
-
-
-def audit(run: ScopedRun, promise: Promise, stage_titles: Sequence[str] = ()) -> Audit:
+def audit(run: ScopedRun, whole: Run, saved: SavedEstimate, stage_titles: Sequence[str] = ()) -> Audit:
     """`stage_titles` are those of other runs: they tell a stage that was skipped from any other label."""
-    said = {family(label): seconds for label, seconds in reversed(promise.rows.items())}
+    run = run._replace(overlap=whole.own_work_s / sum(run.stages.values()))
+    said = {family(label): seconds for label, seconds in reversed(saved.rows.items())}
     actual = {
-        title: seconds * run.overlap for title, seconds in run.stages.items() if title not in run.release
+        title: run.overlap * seconds for title, seconds in run.stages.items() if title not in run.release
     }
-    ran = {family(title) for title in run.stages} | {family("release")}
-    actual |= {
-        family_title: 0.0
-        for key, family_title in {family(t): t for t in stage_titles}.items()
-        if key in said and key not in ran
-    }
-    stages = tuple(Line(title, said.get(family(title)), seconds) for title, seconds in actual.items())
-    parts = tuple(
+    ran = {family(title) for title in run.stages}
+    for key, title in {family(title): title for title in stage_titles}.items():
+        if key in said and key not in ran and role(title) != "release":
+            actual[title] = 0.0
+    stages = [Line(title, said.get(family(title)), seconds) for title, seconds in actual.items()]
+    parts = [
         Line(name, said.get(family(name)), seconds)
         for name, seconds in ((BUILD, run.build_s), (CHECK, run.check_s))
         if seconds or family(name) in said
-    )
-    result = Audit(run, promise, stages, parts, ())
-    return result._replace(causes=_causes(result)) if result.final else result
+    ]
+    if run.release:
+        parts.append(Line(RELEASE, saved.release_s or None, run.seconds(run.release)))
+    result = Audit(run, saved, saved.for_run(whole), whole.own_work_s, tuple(stages), tuple(parts))
+    return result._replace(causes=_causes(result)) if run.scorable else result
 
 
-def record_of(audits: Sequence[Audit]) -> Record:
-    final = [one for one in audits if one.final]
-    held = [one.held for one in final if one.held is not None]
-    return Record(len(final), median([one.ratio for one in final]) if final else None, sum(held), len(held))
+def accuracy_of(audits: Sequence[Audit]) -> Accuracy:
+    ratios = [one.ratio for one in audits if one.run.scorable]
+    held = [one.held for one in audits if one.held is not None]
+    return Accuracy(len(ratios), median(ratios) if ratios else None, sum(held), len(held))
 
 
 def _causes(audit: Audit) -> tuple[Cause, ...]:
-    """Waves and rounds that were not planned for come first; what is left of each stage's miss is its own."""
-    run, planned = audit.run, audit.promise.scope
-    estimated = {line.name: line.estimated_s for line in audit.stages if line.estimated_s is not None}
-    misses = {line.name: line.actual_s - estimated.get(line.name, 0.0) for line in audit.stages if estimated}
+    """Unexpected waves and fix rounds come first; what is left of each miss is the stage's own."""
+    by_stage = any(line.estimated_s is not None for line in audit.stages)
+    if by_stage:
+        lines = [*audit.stages, *(part for part in audit.parts if part.name == RELEASE)]
+    else:
+        lines = [part for part in audit.parts if part.estimated_s or part.name == RELEASE]
+    misses = {line.name: line.actual_s - (line.estimated_s or 0.0) for line in lines}
     causes = []
-    repeats = (("waves", run.waves, planned.waves, 1), ("fix_rounds", run.rounds, planned.fix_rounds, 0))
-    for what, blocks, count, first in repeats:
-        if count is None or count - first == len(blocks):
+    for repeat, part in _PART_OF.items():
+        if (change := _change(audit, repeat)) is None:
             continue
-        if count - first < len(blocks):
-            change = _summed(blocks[max(count - first, 0) :], run.overlap)
-        else:  # the stages that repeat were planned for more visits than they had
-            names = set(_summed(blocks, 1.0)) or _unvisited(audit, what)
-            visits = len(blocks) + first
-            change = {name: -estimated.get(name, 0.0) * (count - visits) / count for name in sorted(names)}
-        causes.append(Cause(what, "", sum(change.values())))
-        misses = {name: miss - change.get(name, 0.0) for name, miss in misses.items()}
-    if not estimated:
-        misses = {part.name: part.actual_s - part.estimated_s for part in audit.parts if part.estimated_s}
-        for cause in causes:
-            if (part_name := BUILD if cause.what == "waves" else CHECK) in misses:
-                misses[part_name] -= cause.seconds
-    least = _WORTH_NAMING * audit.promise.working.middle
+        causes.append(Cause(repeat, "", sum(change.values())))
+        explained = change if by_stage else {part: sum(change.values())}
+        misses = {name: miss - explained.get(name, 0.0) for name, miss in misses.items()}
+    least = _WORTH_NAMING * audit.estimated.middle
     causes += [Cause("stage", name, miss) for name, miss in misses.items() if abs(miss) >= least]
     return tuple(sorted(causes, key=lambda cause: -abs(cause.seconds))[:_MOST_CAUSES])
 
 
-def _summed(blocks: Sequence[Times], overlap: float) -> Times:
+def _change(audit: Audit, repeat: Repeat) -> Times | None:
+    """What each stage gained or lost by more or fewer repeats than expected; None if there were as many."""
+    expected, had = getattr(audit.scope, repeat), getattr(audit.run.scope, repeat)
+    if expected is None or expected == had:
+        return None
+    repeats = audit.run.times_of(repeat)
+    if had > expected:
+        return _summed(repeats[expected - had :], audit.run.overlap)
+    estimated = {line.name: line.estimated_s or 0.0 for line in audit.stages}
+    names = set(_summed(repeats, 1.0)) or _stages_of_a_repeat(audit, repeat)
+    return {name: -estimated.get(name, 0.0) * (expected - had) / expected for name in sorted(names)}
+
+
+def _summed(repeats: Sequence[Times], overlap: float) -> Times:
     total: Times = {}
-    for block in blocks:
-        for name, seconds in block.items():
+    for times in repeats:
+        for name, seconds in times.items():
             total[name] = total.get(name, 0.0) + seconds * overlap
     return total
 
 
-def _unvisited(audit: Audit, what: str) -> set[str]:
-    """The stages of a wave or round, where the run had no such repeat to show them."""
-    if what == "waves":
+def _stages_of_a_repeat(audit: Audit, repeat: Repeat) -> set[str]:
+    """Where the run had no such repeat to show them."""
+    if repeat == "waves":
         return {audit.run.main}
     return {line.name for line in audit.stages if not line.actual_s and role(line.name) in ("fix", "check")}

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from agenttime_tui.estimates.estimate import MOST_RUNS, Estimate, Range, estimate
+from agenttime_tui.estimates.estimate import MOST_RUNS, Estimate, estimate
 from agenttime_tui.estimates.scope import Scope, ScopedRun
-from agenttime_tui.stats import median
+from agenttime_tui.stats import Range, median
 
 BEFORE_LAUNCH = frozenset(Scope._fields) - {"fix_rounds"}
 
@@ -29,16 +29,12 @@ def ended_before(runs: Sequence[ScopedRun], run: ScopedRun) -> list[ScopedRun]:
     return [other for other in runs if other.summary.end <= run.summary.start and other is not run]
 
 
-def known_of(scope: Scope, known: frozenset[str]) -> Scope:
-    return Scope(**{name: getattr(scope, name) for name in known})
-
-
 def try_estimate(
     runs: Sequence[ScopedRun], run: ScopedRun, known: frozenset[str] = BEFORE_LAUNCH
 ) -> EstimateTrial | None:
     """From the runs that ended before it began, and from its `known` signals."""
     earlier = ended_before(runs, run)
-    answer = estimate(earlier[-MOST_RUNS:], known_of(run.scope, known))
+    answer = estimate(earlier[-MOST_RUNS:], run.scope.only(known))
     if not isinstance(answer, Estimate):
         return None
     return EstimateTrial(run.working_s, answer.working, median([other.working_s for other in earlier]))

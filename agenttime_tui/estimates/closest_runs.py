@@ -22,31 +22,31 @@ _CLIP = 0.25  # one wild run moves the answer by no more than a run this far fro
 
 
 class Blocks(NamedTuple):
-    """Working seconds, laid out as in `PastRun`."""
+    """Working seconds, laid out as in `ScopedRun`."""
 
     build: float
     waves: float
     check: float
-    rounds: float
+    fix_rounds: float
 
     @property
     def parts(self) -> tuple[float, float]:
-        return self.build + self.waves, self.check + self.rounds
+        return self.build + self.waves, self.check + self.fix_rounds
 
 
-class Match(NamedTuple):
+class CloseRun(NamedTuple):
     run: ScopedRun
     likeness: float  # from 0 to 1
     scaled: Blocks  # at the scope asked for
 
 
-class Analogy(NamedTuple):
+class Comparison(NamedTuple):
     scope: Scope  # with builders, waves and fix rounds assumed where they were not known
-    closest: tuple[Match, ...]
+    closest: tuple[CloseRun, ...]
     weights: tuple[float, ...]  # of every run: its likeness, as a share of the best
     blocks: Blocks
     wave_s: float  # one more wave
-    round_s: float  # one more fix round; 0 if no run has had any
+    fix_round_s: float  # one more fix round; 0 if no run has had any
     doubt: float  # its error, as a multiple of one run's own scatter
 
 
@@ -56,11 +56,17 @@ class _Row(NamedTuple):
     build: float
     check: float
     waves: list[float]
-    rounds: list[float]
+    fix_rounds: list[float]
     age: int
 
 
-class Analogies:
+class _Scaled(NamedTuple):
+    blocks: Blocks
+    wave_s: float
+    fix_round_s: float
+
+
+class PastRuns:
     """Past runs, oldest first, seen through the signals that are known of the new work."""
 
     def __init__(self, runs: Sequence[ScopedRun], scope: Scope) -> None:
@@ -69,10 +75,9 @@ class Analogies:
             for name in _UNLIKE_AT
             if getattr(scope, name) and sum(bool(getattr(run.scope, name)) for run in runs) >= MIN_RUNS
         ]
-        self.blind = not {"builders", "spec_lines", "files"} & set(self.signals)
-        if self.blind:
+        self.size_unknown = not {"builders", "spec_lines", "files"} & set(self.signals)
+        if self.size_unknown:
             self.signals.append("builders")
-        self._known = [value is not None for value in scope]
         self._rows = [
             _Row(
                 run=run,
@@ -80,7 +85,7 @@ class Analogies:
                 build=run.seconds(run.build),
                 check=run.seconds(run.check),
                 waves=[run.seconds(wave) for wave in run.waves],
-                rounds=[run.seconds(fix) for fix in run.rounds],
+                fix_rounds=[run.seconds(fix) for fix in run.fix_rounds],
                 age=len(runs) - index - 1,
             )
             for index, run in enumerate(runs)
@@ -91,29 +96,23 @@ class Analogies:
         self._build_slopes = self._slopes([row.build for row in self._rows], weights)
         self._check_slopes = self._slopes([_one_round_check(row) for row in self._rows], weights)
 
-    def analogy(self) -> Analogy:
-        return self._analogy(self._scope, self._size(self._scope, self._rows), self._rows)
+    def compare(self) -> Comparison:
+        return self._compare(self._scope, self._size(self._scope, self._rows), self._rows)
 
-    def left_out(self) -> list[tuple[ScopedRun, Analogy]]:
+    def left_out(self) -> list[tuple[ScopedRun, Comparison]]:
         """Each run as the others would have estimated it, knowing only what is known of the new work."""
         trials = []
         for row in self._rows:
             others = [other for other in self._rows if other is not row]
-            scope = Scope._make(
-                value if known else None for value, known in zip(row.run.scope, self._known, strict=True)
-            )
-            size = self._size(scope, others) if self.blind else row.size
-            trials.append((row.run, self._analogy(scope, size, others)))
+            scope = row.run.scope.only(self._scope.known())
+            size = self._size(scope, others) if self.size_unknown else row.size
+            trials.append((row.run, self._compare(scope, size, others)))
         return trials
 
     def _size(self, scope: Scope, rows: list[_Row]) -> dict[str, float]:
         """With no word of its size, the work is taken to be like the middle run."""
-        return {
-            name: log(getattr(scope, name))
-            if getattr(scope, name)
-            else median_low(row.size[name] for row in rows)
-            for name in self.signals
-        }
+        size = {name: median_low(row.size[name] for row in rows) for name in self.signals}
+        return size | {name: log(value) for name in self.signals if (value := getattr(scope, name))}
 
     def _slopes(self, seconds: list[float], weights: list[float]) -> dict[str, float]:
         """How the log of a time grows with the log of each signal: a ridge fit, by coordinate descent."""
@@ -139,58 +138,72 @@ class Analogies:
                 slopes[name] = max(rest / (cross[name, name] + ridge), 0.0)  # more work is never quicker
         return slopes
 
-    def _analogy(self, scope: Scope, size: dict[str, float], rows: list[_Row]) -> Analogy:
+    def _compare(self, scope: Scope, size: dict[str, float], rows: list[_Row]) -> Comparison:
         likeness = [_likeness(row, size, scope) for row in rows]
         best = max(likeness)
         weights = [value / best for value in likeness]
-        ranked = sorted(zip(weights, rows, strict=True), key=lambda pair: -pair[0])[:_MOST_CLOSEST]
-        near = [
-            pair for place, pair in enumerate(ranked) if pair[0] >= (_RELATED if place < MIN_RUNS else _CLOSE)
-        ]
-        shares = [weight for weight, _ in near]
-        builders = exp(fmean([log(row.run.scope.builders or 1) for _, row in near], shares))
-        usual = Scope(
-            builders=max(round(exp(size["builders"]) if self.blind else builders), scope.waves or 1),
-            waves=1 + round(fmean([len(row.waves) for _, row in near], shares)),
-            fix_rounds=round(fmean([len(row.rounds) for _, row in near], shares)),
-        )
-        scope = scope.over(usual)
+        shares, near = _nearest(weights, rows)
+        scope = scope.over(self._usual_scope(scope, size, near, shares))
         wave_share = _share([row.waves for row in rows], [row.build for row in rows], weights)
-        round_share = _share([row.rounds for row in rows], [row.build + row.check for row in rows], weights)
-
-        matches, wave_costs, round_costs = [], [], []
-        for weight, row in near:
-            build, check = (
-                exp(sum(slope * (size[name] - row.size[name]) for name, slope in slopes.items()))
-                for slopes in (self._build_slopes, self._check_slopes)
-            )
-            # Until a run has had a second wave, it is taken to cost as much as the first.
-            wave_costs.append(
-                build * (wave_share * row.build or row.run.overlap * row.run.build[row.run.main])
-            )
-            round_costs.append(round_share * (build * row.build + check * row.check))
-            waves = _repeats(row.waves, build, (scope.waves or 1) - 1, wave_costs[-1])
-            rounds = _repeats(row.rounds, check, scope.fix_rounds or 0, round_costs[-1])
-            matches.append(
-                Match(row.run, weight * best, Blocks(build * row.build, waves, check * row.check, rounds))
-            )
+        fix_share = _share([row.fix_rounds for row in rows], [row.build + row.check for row in rows], weights)
+        scaled = [self._scaled(row, scope, size, wave_share, fix_share) for row in near]
 
         # Each run is brought to the common total first, so that a wild one does not set the shares.
-        total = _centre([sum(match.scaled) for match in matches], shares)
-        scales = [total / (sum(match.scaled) or 1.0) for match in matches]
+        total = _centre([sum(one.blocks) for one in scaled], shares)
+        scales = [total / (sum(one.blocks) or 1.0) for one in scaled]
 
         def mean(values: Sequence[float]) -> float:
             return fmean([value * scale for value, scale in zip(values, scales, strict=True)], shares)
 
-        return Analogy(
+        closest = zip(near, shares, scaled, strict=True)
+        return Comparison(
             scope=scope,
-            closest=tuple(matches),
+            closest=tuple(CloseRun(row.run, share * best, one.blocks) for row, share, one in closest),
             weights=tuple(weights),
-            blocks=Blocks._make(map(mean, zip(*(match.scaled for match in matches), strict=True))),
-            wave_s=mean(wave_costs),
-            round_s=mean(round_costs),
+            blocks=Blocks._make(map(mean, zip(*(one.blocks for one in scaled), strict=True))),
+            wave_s=mean([one.wave_s for one in scaled]),
+            fix_round_s=mean([one.fix_round_s for one in scaled]),
             doubt=(1 + 1 / effective_count(shares) - 0.5 * log(best)) ** 0.5,
         )
+
+    def _usual_scope(
+        self, scope: Scope, size: dict[str, float], near: list[_Row], shares: list[float]
+    ) -> Scope:
+        if self.size_unknown:
+            builders = exp(size["builders"])
+        else:
+            builders = exp(fmean([log(row.run.scope.builders or 1) for row in near], shares))
+        return Scope(
+            builders=max(round(builders), scope.waves or 1),
+            waves=1 + round(fmean([len(row.waves) for row in near], shares)),
+            fix_rounds=round(fmean([len(row.fix_rounds) for row in near], shares)),
+        )
+
+    def _scaled(
+        self, row: _Row, scope: Scope, size: dict[str, float], wave_share: float, fix_share: float
+    ) -> _Scaled:
+        """What a run would have taken at this size, with waves and fix rounds added or taken away."""
+        build, check = (
+            exp(sum(slope * (size[name] - row.size[name]) for name, slope in slopes.items()))
+            for slopes in (self._build_slopes, self._check_slopes)
+        )
+        # Until a run has had a second wave, it is taken to cost as much as the first.
+        wave_s = build * (wave_share * row.build or row.run.overlap * row.run.build[row.run.main])
+        fix_round_s = fix_share * (build * row.build + check * row.check)
+        waves = _repeats(row.waves, build, (scope.waves or 1) - 1, wave_s)
+        fix_rounds = _repeats(row.fix_rounds, check, scope.fix_rounds or 0, fix_round_s)
+        return _Scaled(Blocks(build * row.build, waves, check * row.check, fix_rounds), wave_s, fix_round_s)
+
+
+def _nearest(weights: list[float], rows: list[_Row]) -> tuple[list[float], list[_Row]]:
+    """The close runs with their weights, the closest first."""
+    ranked = sorted(zip(weights, rows, strict=True), key=lambda pair: -pair[0])[:_MOST_CLOSEST]
+    near = [
+        (weight, row)
+        for place, (weight, row) in enumerate(ranked)
+        if weight >= (_RELATED if place < MIN_RUNS else _CLOSE)
+    ]
+    return [weight for weight, _ in near], [row for _, row in near]
 
 
 def _likeness(row: _Row, size: dict[str, float], scope: Scope) -> float:
@@ -200,7 +213,7 @@ def _likeness(row: _Row, size: dict[str, float], scope: Scope) -> float:
     if scope.waves is not None:
         squared += _OTHER_WAVES * abs(scope.waves - 1 - len(row.waves))
     if scope.fix_rounds is not None:
-        squared += _OTHER_ROUND * abs(scope.fix_rounds - len(row.rounds))
+        squared += _OTHER_ROUND * abs(scope.fix_rounds - len(row.fix_rounds))
     return exp(-min(squared / 2, 200))
 
 
@@ -215,7 +228,7 @@ def _log_signal(run: ScopedRun, name: str, runs: Sequence[ScopedRun]) -> float:
 
 def _one_round_check(row: _Row) -> float:
     """Fix rounds are further samples of how long checking takes, but their number must not count."""
-    return row.check + (fmean(row.rounds) if row.rounds else row.check / 2)
+    return row.check + (fmean(row.fix_rounds) if row.fix_rounds else row.check / 2)
 
 
 def _repeats(own: list[float], scale: float, count: int, further_s: float) -> float:

@@ -1,164 +1,191 @@
-"""The answer of `estimate`. Its Markdown is also the saved `estimate.md`, which `audit` reads back."""
+"""The answer of `estimate` for people, and the `estimate.md` that it saves."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
-from agenttime_tui.estimates.answers import Briefing
-from agenttime_tui.estimates.backtest import EstimateScore
-from agenttime_tui.estimates.estimate import RANGE_SHARE, Estimate, Range, Releases, Stops
-from agenttime_tui.estimates.scope import BUILD, CHECK, PARTS, RELEASE, Scope, ScopedRun
+from agenttime_tui.estimates.estimate import Estimate, OneMore, Stops
+from agenttime_tui.estimates.estimate_answer import EstimateAnswer, Signal
+from agenttime_tui.estimates.estimate_object import compared_signals, estimate_object, estimate_records
+from agenttime_tui.estimates.figures import SIMULATED, WORKING, between, figures_of, shape
+from agenttime_tui.estimates.ranges import RANGE_SHARE
+from agenttime_tui.estimates.release_times import ReleaseTimes
+from agenttime_tui.estimates.scope import Scope
 from agenttime_tui.estimates.scope_view import SCOPE_HEADINGS, scope_cells
+from agenttime_tui.estimates.sizes import SPEC_SIZES
+from agenttime_tui.project.estimate_file import RELEASE
 from agenttime_tui.text import counted, listed, rough
 from agenttime_tui.views.formats import hours
 from agenttime_tui.views.lines import cut
-from agenttime_tui.views.report import SHORT_RUN_S
-from agenttime_tui.views.tables import Result, Table
+from agenttime_tui.views.tables import Result, Table, as_markdown
 
-WORKING = "working time before release"
-SIMULATED = "These logs are simulated."
 _USABLE_RUNS = 5
+_TO_THE_SECOND_S = 3600.0
 
 Length = Callable[[float], str]
 
 
-def length_for(working_s: float) -> Length:
-    return partial(hours, exact=working_s < SHORT_RUN_S)
-
-
-def between(low: float, high: float, length: Length) -> str:
-    return length(low) if length(low) == length(high) else f"{length(low)} to {length(high)}"
-
-
-def range_object(figure: Range | None) -> dict[str, float] | None:
-    return figure and {f"{name}_s": round(value, 3) for name, value in figure._asdict().items()}
-
-
-def score_object(score: EstimateScore | None) -> dict[str, float] | None:
-    return score and {name: round(value, 4) for name, value in score._asdict().items()}
-
-
-def estimate_result(briefing: Briefing) -> Result:
-    answer, title = briefing.answer, f"Estimate for {briefing.title}"
-    closing = [*briefing.notes, *[SIMULATED] * briefing.simulated]
-    if not isinstance(answer, Estimate):
-        return Result(_refusal(briefing, answer.why, closing), _document(briefing), [])
-    length = length_for(answer.working.middle)
-    figures = _figures(answer)
-    rows = [
-        [name.capitalize(), length(f.middle), between(f.low, f.high, length)] for name, f in figures.items()
-    ]
+def estimate_result(answer: EstimateAnswer) -> Result:
+    estimate = answer.estimate
+    if not isinstance(estimate, Estimate):
+        return Result(_refusal(answer, estimate.why), estimate_object(answer), [])
     notes = [
-        _levers(answer, length),
-        _stops(answer.stops, length),
-        _release(briefing.releases, RELEASE in answer.parts),
-        _sureness(briefing, answer, length),
-    ]
-    stage_rows = [
-        [stage.name, length(stage.estimate_s)]
-        + (
-            [length(stage.past.middle), between(stage.past.low, stage.past.high, length)]
-            if stage.past
-            else ["–"] * 2
-        )
-        for stage in answer.stages
+        _one_more(estimate),
+        _stops(estimate.stops),
+        _releases(answer.releases) if answer.releases or RELEASE not in estimate.parts else "",
+        *_sureness(answer, estimate),
     ]
     tables = [
-        Table(title, ["part", "estimate", "range"], rows, [*filter(None, notes)]),
-        _scope_table(briefing, answer.signals),
-        _closest_table(briefing, answer, length),
-        Table("", ["stage", "estimate", "median", "in the closest runs"], stage_rows, closing),
+        Table(f"Estimate for {answer.title}", notes=[*_lead(estimate), *answer.asks]),
+        _parts_table(estimate, rough)._replace(notes=[*filter(None, notes)]),
+        _scope_table(answer),
+        _closest_table(answer, estimate, rough),
+        _stage_table(estimate, rough)._replace(notes=_closing(answer)),
     ]
-    records = [{"kind": "part", "name": name, **(range_object(f) or {})} for name, f in figures.items()]
-    records += [{"kind": "stage", "name": s.name, "middle_s": round(s.estimate_s, 3)} for s in answer.stages]
-    return Result([table for table in tables if table.rows], _document(briefing), records)
+    return Result(tables, estimate_object(answer), estimate_records(estimate))
 
 
-def _figures(answer: Estimate) -> dict[str, Range]:
-    figures = {name: answer.parts[name] for name in (BUILD, CHECK) if name in answer.parts}
-    figures[WORKING] = answer.working
-    if RELEASE in answer.parts:
-        figures |= {RELEASE: answer.parts[RELEASE], "total working time": answer.total}
-    return figures | {"elapsed, with stops": answer.elapsed}
-
-
-def _refusal(briefing: Briefing, why: str, closing: list[str]) -> list[Table]:
-    rows = [
-        [run.summary.id, cut(run.title, 20), length_for(run.working_s)(run.working_s), _shape(run.scope)]
-        for run in briefing.past[-_USABLE_RUNS:]
+def estimate_file_text(answer: EstimateAnswer, estimate: Estimate) -> str:
+    """Each figure stands once, so that an edit to it leaves no other copy behind."""
+    length = partial(hours, exact=estimate.working.middle < _TO_THE_SECOND_S)
+    note = f"Times are H:MM. An edit to “{WORKING.capitalize()}”, or to the total, counts in the audit."
+    tables = [
+        _parts_table(estimate, length)._replace(title=f"Estimate for {answer.title}", notes=[note]),
+        _scope_table(answer),
+        _closest_table(answer, estimate, length),
+        _stage_table(estimate, length)._replace(notes=_closing(answer)),
     ]
-    release = [_release(briefing.releases, True)] if briefing.releases else []
-    advice = [] if rows else ["To see an estimate, try: agenttime estimate --demo"]
-    return [
-        Table(f"No estimate for {briefing.title}", notes=[why, *release, *advice, *closing]),
-        *[Table("", ["past run", "work", "took", "scope"], rows)] * bool(rows),
-    ]
+    return "\n".join(map(as_markdown, tables))
 
 
-def _levers(answer: Estimate, length: Length) -> str:
-    said = []
-    for lever in answer.levers:
-        what = (
-            "a second wave" if lever.what == "wave" and answer.scope.waves == 1 else f"another {lever.what}"
-        )
-        past = (
-            lever.past
-            and f"{between(lever.past.low, lever.past.high, length)} in {counted(lever.seen, 'case')}"
-        )
-        said.append(f"{what} adds about {length(lever.adds_s)} ({past or 'none seen at this size'})")
-    return f"What moves it most: {'; '.join(said)}." if said else ""
+def _lead(estimate: Estimate) -> list[str]:
+    working, elapsed = rough(estimate.working.middle), rough(estimate.elapsed.middle)
+    likely = between(estimate.working.low, estimate.working.high)
+    lines = [f"About {working} of work before release, most likely {likely}."]
+    if elapsed != working:
+        added = "the release and the usual stops" if RELEASE in estimate.parts else "the usual stops"
+        lines.append(f"With {added}, expect it to be done {elapsed} after launch.")
+    return lines
 
 
-def _stops(stops: Stops, length: Length) -> str:
+def _closing(answer: EstimateAnswer) -> list[str]:
+    return [*answer.notes, SIMULATED] if answer.simulated else [*answer.notes]
+
+
+def _refusal(answer: EstimateAnswer, why: str) -> list[Table]:
+    notes = [why, *answer.asks]
+    if answer.releases:
+        notes.append(_releases(answer.releases))
+    if not answer.past:
+        notes.append("To see an estimate, try: agenttime estimate --demo")
+    tables = [Table(f"No estimate for {answer.title}", notes=[*notes, *_closing(answer)])]
+    if answer.signals:
+        tables.append(_scope_table(answer))
+    if answer.past:
+        latest = answer.past[-_USABLE_RUNS:]
+        rows = [
+            [run.summary.id, cut(run.title, 20), rough(run.working_s), shape(run.scope)] for run in latest
+        ]
+        tables.append(Table("", ["past run", "work", "took", "scope"], rows))
+    return tables
+
+
+def _one_more(estimate: Estimate) -> str:
+    def name(one: OneMore) -> str:
+        if one.what == "wave":
+            return "a second wave" if estimate.scope.waves == 1 else "another wave"
+        return "another fix round" if estimate.scope.fix_rounds else "a fix round"
+
+    if not estimate.one_more:
+        return ""
+    first, *others = estimate.one_more
+    sentences = [f"What moves it most: {name(first)}, which would add about {rough(first.adds_s)}."]
+    sentences += [f"{name(one).capitalize()} would add about {rough(one.adds_s)}." for one in others]
+    return " ".join(sentences)
+
+
+def _stops(stops: Stops) -> str:
+    runs = counted(stops.runs, "similar run")
     if not stops.length:
-        return f"Stops: usage limits stopped 0 of {counted(stops.runs, 'similar run')}."
-    return (
-        f"Stops: usage limits stopped {stops.limited_runs} of {counted(stops.runs, 'similar run')}, for "
-        f"{between(stops.length.low, stops.length.high, length)} a time. "
-        f"In this much work, expect {stops.expected:.1f} on average."
-    )
+        return f"Usage limits stopped none of {runs}."
+    length = between(stops.length.low, stops.length.high)
+    return f"Usage limits stopped {stops.limited_runs} of {runs}, for {length} each time."
 
 
-def _release(releases: Releases | None, known: bool) -> str:
+def _releases(releases: ReleaseTimes | None) -> str:
     if not releases:
-        return "" if known else "Release time is unknown and left out; work/releases.csv would add it."
-    low, middle, high = releases.time
-    seen = counted(releases.seen, "release")
-    text = f"Release: median {rough(middle)} ({between(low, high, rough)}) over {seen}."
+        return (
+            "The time of a release is not known, and is left out. A table in work/releases.csv would add it."
+        )
+    text = f"Releases took a median of {rough(releases.time.middle)} ({releases.seen} measured)."
     slowest = listed([f"{name} ({rough(seconds)})" for name, seconds in releases.slowest])
     return f"{text} Slowest checkpoints: {slowest}." if slowest else text
 
 
-def _sureness(briefing: Briefing, answer: Estimate, length: Length) -> str:
-    text = f"How sure: the range is meant to hold {RANGE_SHARE * 10:.0f} runs in 10. "
-    if score := briefing.score:
-        text += (
-            f"In the backtest it held {score.held} of {score.estimates}, and estimates were off by "
-            f"{score.error:.0%} on average (the median of all past runs: {score.baseline_error:.0%}). "
+def _sureness(answer: EstimateAnswer, estimate: Estimate) -> list[str]:
+    sentences = [f"The range is meant to hold {RANGE_SHARE * 10:.0f} runs in 10."]
+    if score := answer.score:
+        sentences.append(
+            f"Tried on your past runs, it held {score.held} of {score.estimates}, "
+            f"and the estimate was off by {score.error:.0%} on average."
         )
-    if len(briefing.past) < _USABLE_RUNS or not score:
-        text += f"With only {counted(len(briefing.past), 'past run')}, treat it as a first guess. "
-    if answer.envelope == (answer.working.low, answer.working.high):
-        return f"{text}The min-to-max envelope of so few runs is no wider than the range."
-    return f"{text}The min-to-max envelope before release is {between(*answer.envelope, length)}."
+    if len(answer.past) < _USABLE_RUNS or not score:
+        sentences.append(f"With only {counted(len(answer.past), 'past run')}, treat it as a first guess.")
+    lines = [" ".join(sentences)]
+    if estimate.envelope != (estimate.working.low, estimate.working.high):
+        least, most = map(rough, estimate.envelope)
+        lines.append(
+            f"With every stage at its quickest the work would take {least}, and at its slowest {most}."
+        )
+    return lines
 
 
-def _scope_table(briefing: Briefing, used: Sequence[str]) -> Table:
+def _parts_table(estimate: Estimate, length: Length) -> Table:
+    rows = [
+        [name.capitalize(), length(figure.middle), between(figure.low, figure.high, length)]
+        for name, figure in figures_of(estimate).items()
+    ]
+    return Table("", ["part", "estimate", "range"], rows)
+
+
+def _stage_table(estimate: Estimate, length: Length) -> Table:
     rows = []
-    for name in Scope._fields:
-        if signal := briefing.signals.get(name):
-            source = (
-                signal.source
-                if signal.source == "given"
-                else f"{signal.source} from {cut(signal.origin, 20)}"
-            )
-            idle = name in ("spec_lines", "files", "proofs") and name not in used
-            rows.append([name.replace("_", " "), str(signal.value), source + "; past runs lack it" * idle])
+    for stage in estimate.stages:
+        past = ["–", "–"]
+        if stage.past:
+            past = [length(stage.past.middle), between(stage.past.low, stage.past.high, length)]
+        rows.append([stage.name, length(stage.estimate_s), *past])
+    return Table("", ["stage", "estimate", "median", "in the closest runs"], rows)
+
+
+def _scope_table(answer: EstimateAnswer) -> Table:
+    rows = [
+        [name.replace("_", " "), str(signal.value), _source(signal) + _why_unused(answer, name)]
+        for name in Scope._fields
+        if (signal := answer.signals.get(name))
+    ]
     return Table("", ["scope", "value", "source"], rows)
 
 
-def _closest_table(briefing: Briefing, answer: Estimate, length: Length) -> Table:
-    shown = ["builders", "waves", "fix_rounds", *{"spec_lines"} & set(answer.signals)]
+def _source(signal: Signal) -> str:
+    if signal.source == "given":
+        return "given"
+    where = f" ({signal.where})" if signal.where else ""
+    return f"{signal.source} from {cut(signal.origin, 20)}{where}"
+
+
+def _why_unused(answer: EstimateAnswer, name: str) -> str:
+    estimate = answer.estimate
+    if not isinstance(estimate, Estimate) or name not in SPEC_SIZES or name in estimate.signals:
+        return ""
+    if name in estimate.set_aside:
+        return f"; not used: unlike past work for {counted(estimate.scope.builders or 1, 'builder')}"
+    return "; not used: past runs lack it"
+
+
+def _closest_table(answer: EstimateAnswer, estimate: Estimate, length: Length) -> Table:
+    shown: Sequence[str] = ["builders", "waves", "fix_rounds"]
+    if "spec_lines" in estimate.signals:
+        shown = [*shown, "spec_lines"]
     rows = [
         [
             run.summary.id,
@@ -167,98 +194,13 @@ def _closest_table(briefing: Briefing, answer: Estimate, length: Length) -> Tabl
             length(sum(scaled)),
             *scope_cells(run.scope, shown),
         ]
-        for run, _, scaled in answer.closest
+        for run, _, scaled in estimate.closest
     ]
-    compared = [name.replace("_", " ") for name in _compared(briefing, answer)]
+    compared = [name.replace("_", " ") for name in compared_signals(answer, estimate)]
     why = f"by {listed(compared, most=6)}" if compared else "to the middle run"
     note = (
-        f"These are the closest {len(rows)} of {counted(len(briefing.past), 'finished run')}, {why}. "
+        f"These are the closest {len(rows)} of {counted(len(answer.past), 'finished run')}, {why}. "
         "“scaled” is what each would have taken at this scope."
     )
     header = ["closest run", "work", "took", "scaled", *(SCOPE_HEADINGS[name] for name in shown)]
     return Table("", header, rows, [note])
-
-
-def _compared(briefing: Briefing, answer: Estimate) -> list[str]:
-    stated = [name for name in ("waves", "fix_rounds") if briefing.signals[name].source != "assumed"]
-    return [*answer.signals, *stated]
-
-
-def _shape(scope: Scope, names: Sequence[str] = ("builders", "waves", "fix_rounds")) -> str:
-    values = ((getattr(scope, name), name.replace("_", " ").removesuffix("s")) for name in names)
-    return ", ".join(counted(value, noun) for value, noun in values if value is not None)
-
-
-def _run_object(run: ScopedRun) -> dict[str, Any]:
-    return {
-        "run": run.summary.id,
-        "title": run.title,
-        "working_s": round(run.working_s, 3),
-        "scope": run.scope._asdict(),
-    }
-
-
-def _document(briefing: Briefing) -> dict[str, Any]:
-    answer, releases = briefing.answer, briefing.releases
-    document: dict[str, Any] = {
-        "title": briefing.title,
-        "simulated": briefing.simulated,
-        "history_runs": len(briefing.past),
-        "scope": {
-            name: signal._asdict() if (signal := briefing.signals.get(name)) else None
-            for name in Scope._fields
-        },
-        "releases": releases
-        and {
-            "count": releases.seen,
-            **_extent_object(releases.time),
-            "slowest": [{"name": name, "median_s": round(seconds, 3)} for name, seconds in releases.slowest],
-        },
-        "notes": list(briefing.notes),
-    }
-    if not isinstance(answer, Estimate):
-        unknown = dict.fromkeys(("working", "total", "elapsed", "envelope"))
-        return document | unknown | {"no_estimate": answer.why, "past": [*map(_run_object, briefing.past)]}
-    stops = answer.stops
-    return document | {
-        "no_estimate": None,
-        "working": range_object(answer.working),
-        "total": range_object(answer.total),
-        "elapsed": range_object(answer.elapsed),
-        "range_share": RANGE_SHARE,
-        "envelope": {"min_s": round(answer.envelope[0], 3), "max_s": round(answer.envelope[1], 3)},
-        "parts": {name.replace(" ", "_"): range_object(answer.parts.get(name)) for name in PARTS},
-        "stages": [
-            {
-                "name": stage.name,
-                "part": stage.part.replace(" ", "_"),
-                "estimate_s": round(stage.estimate_s, 3),
-            }
-            | _extent_object(stage.past)
-            for stage in answer.stages
-        ],
-        "closest": [
-            _run_object(run)
-            | {"scaled_s": round(sum(scaled), 3), "likeness": round(likeness, 3)}
-            | {"why": _shape(run.scope, _compared(briefing, answer) or ["builders"])}
-            for run, likeness, scaled in answer.closest
-        ],
-        "stops": {
-            "runs": stops.runs,
-            "limited_runs": stops.limited_runs,
-            "expected": round(stops.expected, 2),
-        }
-        | _extent_object(stops.length),
-        "moves_it_most": [
-            {"what": lever.what, "adds_s": round(lever.adds_s, 3), "seen": lever.seen}
-            | _extent_object(lever.past)
-            for lever in answer.levers
-        ],
-        "backtest": score_object(briefing.score),
-    }
-
-
-def _extent_object(extent: Range | None) -> dict[str, float | None]:
-    return {
-        name: extent and round(extent[index], 3) for index, name in enumerate(("min_s", "median_s", "max_s"))
-    }

@@ -1,21 +1,22 @@
 """How large a past run was, and where its working time went, whatever the team calls its stages."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, get_args
 
 from agenttime_tui.timing.intervals import length, union
 from agenttime_tui.timing.run_summary import Round, RunSummary
 from agenttime_tui.timing.stage_titles import base_title, family, is_wait_stage, role
 
-BUILD, CHECK, RELEASE = "build and integrate", "verify and fix", "release"
-PARTS = (BUILD, CHECK, RELEASE)
+# A run's work before release: building with its first wave, each later wave, checking, and each fix round.
+Block = Literal["build", "waves", "check", "fix_rounds"]
+BLOCKS: tuple[Block, ...] = get_args(Block)
 
 Times = dict[str, float]  # working seconds by stage title
 
 
 class Scope(NamedTuple):
-    """The size of a piece of work; None where it is not known."""
+    """The size of a piece of work, by its signals; None where one is not known."""
 
     spec_lines: int | None = None
     builders: int | None = None  # in all waves together
@@ -27,22 +28,32 @@ class Scope(NamedTuple):
     def over(self, other: "Scope") -> "Scope":
         return Scope._make(theirs if own is None else own for own, theirs in zip(self, other, strict=True))
 
+    def only(self, signals: Iterable[str]) -> "Scope":
+        return Scope(**{name: getattr(self, name) for name in signals})
+
+    def known(self) -> dict[str, int]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
 
 class ScopedRun(NamedTuple):
     summary: RunSummary
-    title: str  # of its work folder, else of its workflow
+    title: str  # of its work, else of its workflow
     scope: Scope
     main: str  # the stage of its builders
-    build: Times  # with the first wave only
-    waves: tuple[Times, ...]  # after the first
-    check: Times  # without the fix rounds
-    rounds: tuple[Times, ...]
+    build: Times
+    waves: tuple[Times, ...]
+    check: Times
+    fix_rounds: tuple[Times, ...]
     release: Times
     stages: Times  # all of the above, in order of first start
     overlap: float  # the run's working time as a share of its stages' sum
 
-    def seconds(self, *blocks: Times) -> float:
-        return self.overlap * sum(sum(block.values()) for block in blocks)
+    def seconds(self, *times: Times) -> float:
+        return self.overlap * sum(sum(own.values()) for own in times)
+
+    def times_of(self, block: Block) -> tuple[Times, ...]:
+        blocks = {"build": (self.build,), "waves": self.waves, "check": (self.check,)}
+        return blocks.get(block, self.fix_rounds)
 
     @property
     def kind(self) -> str:
@@ -55,81 +66,101 @@ class ScopedRun(NamedTuple):
 
     @property
     def check_s(self) -> float:
-        return self.seconds(self.check, *self.rounds)
+        return self.seconds(self.check, *self.fix_rounds)
 
     @property
     def working_s(self) -> float:
         """Before release, and without wait stages or work redone after a stop."""
         return self.build_s + self.check_s
 
+    @property
+    def scorable(self) -> bool:
+        """Its total is known: it reached its end, and its transcripts were seen."""
+        return self.summary.whole and not self.summary.recorded and self.working_s > 0
+
+
+class _Sorter:
+    """Puts a run's rounds, in order, into its blocks."""
+
+    def __init__(self, main: str) -> None:
+        self._main, self._checking = main, False
+        self.titles: dict[str, str] = {}  # by family
+        self.builders = 0
+        self.build: Times = {}
+        self.waves: list[Times] = []
+        self.check: Times = {}
+        self.fix_rounds: list[Times] = []
+        self.release: Times = {}
+        self.stages: Times = {}
+
+    def add(self, round_: Round) -> None:
+        block = self._block_for(round_)
+        title = self.titles.setdefault(family(round_.stage), base_title(round_.stage))
+        for times in (block, self.stages):
+            times[title] = times.get(title, 0.0) + round_.work_s
+
+    def _block_for(self, round_: Round) -> Times:
+        key, does = family(round_.stage), role(round_.stage)
+        again = key in self.titles
+        if self.builders and key != self._main and does in ("check", "fix"):
+            self._checking = True
+        if self._checking and does == "fix":
+            self.fix_rounds.append({})
+            return self.fix_rounds[-1]
+        if key == self._main:
+            self.builders += max(round_.agents, 1)
+            if not again:
+                return self.build
+            self.waves.append({})
+            return self.waves[-1]
+        if does == "release" and self.builders:
+            return self.release
+        if self.fix_rounds and (again or does == "check"):
+            return self.fix_rounds[-1]
+        if again and self.waves and self.titles[key] in self.build:
+            return self.waves[-1]
+        return self.check if self._checking else self.build
+
 
 def scoped_run(
     summary: RunSummary, wait_stages: frozenset[str], title: str, signals: Scope
 ) -> ScopedRun | None:
     """None for a run that has only waited. `signals` are those that the logs do not hold."""
-    visits = [visit for visit in summary.rounds if not is_wait_stage(visit.stage, wait_stages)]
-    if not any(visit.work_s > 0 for visit in visits):
+    rounds = [round_ for round_ in summary.rounds if not is_wait_stage(round_.stage, wait_stages)]
+    if not any(round_.work_s > 0 for round_ in rounds):
         return None
-    main = _main_stage(visits)
-    titles: dict[str, str] = {}
-    build: Times = {}
-    check: Times = {}
-    release: Times = {}
-    waves: list[Times] = []
-    rounds: list[Times] = []
-    stages: Times = {}
-    builders = 0
-    checking = False
-    for visit in visits:
-        key, does = family(visit.stage), role(visit.stage)
-        again = key in titles
-        checking = checking or (builders > 0 and key != main and does in ("check", "fix"))
-        if key == main and not (checking and does == "fix"):
-            waves += [{}] * again
-            block = waves[-1] if again else build
-            builders += max(visit.agents, 1)
-        elif does == "release" and builders:
-            block = release
-        elif checking and does == "fix":
-            rounds.append(block := {})
-        elif rounds and (again or does == "check"):
-            block = rounds[-1]
-        elif again and waves and titles[key] in build:
-            block = waves[-1]
-        else:
-            block = check if checking else build
-        name = titles.setdefault(key, base_title(visit.stage))
-        block[name] = block.get(name, 0.0) + visit.work_s
-        stages[name] = stages.get(name, 0.0) + visit.work_s
-
-    covered_s = length(union((visit.begin, visit.end) for visit in visits))
-    busy = sum(visit.work_s + visit.redone_s for visit in visits)
+    main = _main_stage(rounds)
+    sorter = _Sorter(main)
+    for round_ in rounds:
+        sorter.add(round_)
+    counted = Scope(builders=sorter.builders, waves=len(sorter.waves) + 1, fix_rounds=len(sorter.fix_rounds))
+    covered_s = length(union((round_.begin, round_.end) for round_ in rounds))
+    busy_s = sum(round_.work_s + round_.redone_s for round_ in rounds)
     return ScopedRun(
         summary=summary,
         title=title or summary.name,
-        scope=Scope(builders=builders, waves=len(waves) + 1, fix_rounds=len(rounds)).over(signals),
-        main=titles[main],
-        build=build,
-        waves=tuple(waves),
-        check=check,
-        rounds=tuple(rounds),
-        release=release,
-        stages=stages,
-        overlap=min(covered_s / busy, 1.0) or 1.0,
+        scope=counted.over(signals),
+        main=sorter.titles[main],
+        build=sorter.build,
+        waves=tuple(sorter.waves),
+        check=sorter.check,
+        fix_rounds=tuple(sorter.fix_rounds),
+        release=sorter.release,
+        stages=sorter.stages,
+        overlap=min(covered_s / busy_s, 1.0) or 1.0,
     )
 
 
 def usable(runs: Iterable[ScopedRun]) -> list[ScopedRun]:
-    """Those whose total is known: they reached their end, and their transcripts were seen. Oldest first."""
-    known = (run for run in runs if run.summary.whole and not run.summary.recorded and run.working_s > 0)
-    return sorted(known, key=lambda run: (run.summary.end, run.summary.id))
+    """Those that an estimate may rest on, oldest first."""
+    return sorted((run for run in runs if run.scorable), key=lambda run: (run.summary.end, run.summary.id))
 
 
-def _main_stage(visits: list[Round]) -> str:
+def _main_stage(rounds: Sequence[Round]) -> str:
     """Where the builders are: the heaviest stage named for building, else the heaviest before any check."""
-    named = [visit for visit in visits if role(visit.stage) == "build"]
-    first_check = next((index for index, visit in enumerate(visits) if role(visit.stage) == "check"), None)
+    named = [round_ for round_ in rounds if role(round_.stage) == "build"]
+    first_check = next((index for index, round_ in enumerate(rounds) if role(round_.stage) == "check"), None)
     load: Counter[str] = Counter()
-    for visit in named or visits[:first_check] or visits:
-        load[family(visit.stage)] += round(visit.agent_s)
+    for round_ in named or rounds[:first_check] or rounds:
+        load[family(round_.stage)] += round(round_.agent_s)
     return load.most_common(1)[0][0]

@@ -32,10 +32,16 @@ def resolve(library: Library, name: str | None, at: float | None = None) -> Name
             return NamedRun(run_id)
         raise Problem(f"No workflow runs found in {library.looked_in}. To see one, try: agenttime demo")
     path = os.path.expanduser(name)
-    if os.sep in name or os.path.exists(path):
-        named = _at_path(library, path)
-        return named._replace(id=_whole_id(library, named.id))
-    return NamedRun(_whole_id(library, name))
+    is_path = os.sep in name or os.path.exists(path)
+    if is_path and (named := _at_path(library, path)):
+        return named._replace(id=_known_id(library, named.id))
+    if (
+        not is_path
+        and (library.head(name) or places.is_run_id(name))
+        and (run_id := _whole_id(library, name))
+    ):
+        return NamedRun(run_id)
+    return _by_work(library, name, is_path)
 
 
 def begun_with(name: str, run_ids: Iterable[str]) -> list[str]:
@@ -59,24 +65,46 @@ def _whole_id(library: Library, name: str) -> str:
     if name in library.forgotten():
         undo = f"agenttime history forget --undo {name}"
         raise Problem(f"{clean(name)} was forgotten. To read it again: {undo}")
-    raise Problem(f"{clean(name)} is not a run in the history or in {library.looked_in}.")
+    return ""
 
 
-def _at_path(library: Library, path: str) -> NamedRun:
+def _known_id(library: Library, name: str) -> str:
+    if run_id := _whole_id(library, name):
+        return run_id
+    from agenttime_tui.library.work_names import unknown_run
+
+    raise unknown_run(library, name)
+
+
+def _by_work(library: Library, name: str, is_path: bool) -> NamedRun:
+    """Work in this project comes before the beginning of an id, and that before work elsewhere."""
+    from agenttime_tui.library import project_work, work_names  # `status` needs them only with such a name
+
+    matches = work_names.work_here(library, name)
+    if not matches and is_path:
+        problem = "holds no run" if os.path.exists(os.path.expanduser(name)) else "does not exist"
+        raise Problem(f"{clean(name, 1000)} {problem}: give a run's id, its work's name or its run.json.")
+    if not matches and (run_id := _whole_id(library, name)):
+        return NamedRun(run_id)
+    match = work_names.one_match(name, matches or work_names.work_anywhere(library, name))
+    if run_file := match.work.run_file:
+        return NamedRun(_known_id(library, project_work.read_transcripts(library, run_file)), run_file.path)
+    return NamedRun(match.runs[0])
+
+
+def _at_path(library: Library, path: str) -> NamedRun | None:
     if source := find.source_at(path):
         return NamedRun(library.read(source).id)
-    run_file = os.path.join(path, "run.json") if os.path.isdir(path) else path
+    from agenttime_tui.library.project_work import read_transcripts
+    from agenttime_tui.project.run_file import RUN_FILE, read_run_file
+
+    run_file = os.path.join(path, RUN_FILE) if os.path.isdir(path) else path
     name = os.path.basename(os.path.normpath(path)).removesuffix(".json")
     if os.path.isfile(run_file) and run_file.lower().endswith(".json") and not places.is_run_id(name):
-        from agenttime_tui.project.work import read_run_file
-
-        launch = read_run_file(run_file)
-        source = find.source_at(launch.transcript_dir) if launch.transcript_dir else None
-        return NamedRun(library.read(source).id if source else launch.run_id, run_file)
+        return NamedRun(read_transcripts(library, read_run_file(run_file)), run_file)
     if library.head(name):  # its record, or its folder after the client's cleanup
         return NamedRun(name)
-    problem = "holds no run" if os.path.exists(path) else "does not exist"
-    raise Problem(f"{clean(path, 1000)} {problem}: give a run's id, its folder or its run.json.")
+    return None
 
 
 def preferred(runs: Iterable[RunSummary | Run], at: float | None = None, folder: str = "") -> str:

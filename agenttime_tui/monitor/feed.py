@@ -45,7 +45,7 @@ class Feed(ABC):
         self._library, self.selection = library, selection
         self.maker, self.launches = (
             SnapshotMaker(library),
-            RunFiles(NamedRun(selection.run, selection.run_file).run_files),
+            RunFiles(library, NamedRun(selection.run, selection.run_file).run_files),
         )
         self.wake = threading.Event()
         self._tasks: deque[Callable[[], None]] = deque()

@@ -13,7 +13,7 @@ def still(library: Library, named: NamedRun, by: GroupBy = "stage", at: float | 
     now = library.clock() if at is None else at
     engine, alive = (reader.engine, reader.alive) if at is None else (reader.recording().until(at), False)
     run = library.started(reader, engine.snapshot(now, alive))
-    snapshot = RunFiles(named.run_files).explain(maker.snapshot(reader, run))
+    snapshot = RunFiles(library, named.run_files).explain(maker.snapshot(reader, run))
     return maker.with_track_record(snapshot).grouped(
         engine.snapshot(now, alive, by) if by != "stage" else None
     )

@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 from agenttime_tui.errors import Problem
 from agenttime_tui.text import clean
@@ -34,6 +35,15 @@ def read_lines(path: str) -> list[str]:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise fault(path, line, "not UTF-8 text, since it holds a NUL byte; save it as UTF-8")
     return re.split(r"\r\n|\r|\n", text)
+
+
+def parse_json(path: str, text: str, **options: Any) -> Any:
+    try:
+        return json.loads(text, **options)
+    except json.JSONDecodeError as error:
+        raise fault(path, error.lineno, f"not valid JSON: {json_cause(error)}") from None
+    except (ValueError, RecursionError):
+        raise fault(path, 1, "not valid JSON: too deep or too long a value") from None
 
 
 def json_cause(error: json.JSONDecodeError) -> str:

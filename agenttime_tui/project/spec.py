@@ -1,83 +1,159 @@
-"""What a spec says about the size of its work. Only counts leave this module."""
+"""What a spec states of the size of its work. Only counts and line numbers leave this module."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from agenttime_tui.project.files import read_lines
-from agenttime_tui.project.spelling import plain
+from agenttime_tui.project.amounts import count
+from agenttime_tui.project.files import parse_json, read_lines
+from agenttime_tui.project.markdown import Line, outline
+from agenttime_tui.project.spec_builders import count_builders, count_waves
+from agenttime_tui.project.spec_files import named_files
+from agenttime_tui.project.spec_lists import json_blocks, json_builders, listing
+from agenttime_tui.project.spelling import field
+from agenttime_tui.project.stated_counts import Stated, Unclear, agreed, in_fields, in_prose, with_values
 
-_COUNT_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_COUNT = rf"\d{{1,3}}|{'|'.join(_COUNT_WORDS)}"
-_LEAD = r"^[#>|+\d.) -]*"  # a heading, list item or table row
-_BUILDER = re.compile(rf"{_LEAD}(?:builder[ -]?b?(\d{{1,3}}|[a-z])|b(\d{{1,2}}))\b")
-_WAVE = re.compile(r"\bwave[ -]?(\d)\b")
-_PROOF = re.compile(rf"{_LEAD}(?:proof[ -]?p?|p)(\d{{1,3}})\b")
-_PROOF_HEADING = re.compile(r"proofs?\b|acceptance|done when")
-_ITEM = re.compile(r"(?:[-*+]|\d+[.)]) ")
-_PATH = re.compile(r"(?:[\w.@-]+[/\\])+[\w.-]+\.[a-z][a-z0-9]{0,5}")
-# With no folder, only the ending tells `cart.py` from `cart.total`.
-_FILE = re.compile(
-    r"[\w.-]+\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|"
-    r"swift|[ch](?:pp)?|cs|php|sh|sql|s?css|html|vue|md|json|toml|ya?ml)"
+_OTHER_WORK = re.compile(
+    r"(?:background|history|change ?log|references|see also|examples?|non-?goals|"
+    r"out of scope|not in scope|later|"
+    r"deferred|follow-ups?|(?:future|related|prior|earlier) (?:work|art)|(?:rejected |other )?alternatives.*|"
+    r"(?:previous|last|earlier|old|original|rejected) (?:time|run|item|attempt|phase|plan|version)s?\b.*|"
+    r"for comparison|lessons\b.*)"
 )
-_NO_MARKUP = str.maketrans("", "", "*_`")
-_LONGEST_LINE = 2000
+_NOT_DONE = (
+    r"none|not (?:needed|required|planned|used)|n/a|dropped|cancell?ed|removed|deferred|skipped|out of scope"
+)
+_CALLED_OFF = re.compile(
+    rf"(?:wave|builder|b)[ -]?\w{{1,3}}\b(?:.*\((?:{_NOT_DONE}|merged)\b[^()]*\)|"
+    rf" ?[:|—–-] ?(?:{_NOT_DONE})(?:$|[.,;]| [(|]))"
+)
+_PROOFS_TITLE = re.compile(r"(?:the |required )?(?:proofs?\b(?! of)|acceptance|done when|definition of done)")
+_NUMBERED_PROOF = re.compile(r"(?:proof[ -]?p?|p-?)(\d{1,3})\b")
+_PRIORITIES = re.compile(r"priorit|severit|\bbugs?\b|\bissues?\b|backlog|latenc|percentile")
 
 
-class SpecSignals(NamedTuple):
-    spec_lines: int | None
-    builders: int | None
-    waves: int | None
-    files: int | None
-    proofs: int | None
+class Spec(NamedTuple):
+    """Both are by signal: spec_lines, builders, waves, files or proofs. Of the rest it says nothing."""
+
+    stated: dict[str, Stated]
+    unclear: dict[str, Unclear]
 
 
-def read_spec(path: str) -> SpecSignals:
-    raw = [line[:_LONGEST_LINE] for line in read_lines(path) if line.strip()]
-    lines = [plain(line.translate(_NO_MARKUP)) for line in dict.fromkeys(raw)]
-    builders = {hit[1] or hit[2] for line in lines if (hit := _BUILDER.match(line))}
-    waves = {number for line in lines for number in _WAVE.findall(line)} - {"0"}
-    proofs = {hit[1] for line in lines if (hit := _PROOF.match(line))}
-    return SpecSignals(
-        spec_lines=len(raw) or None,
-        builders=_field(lines, "builder") or len(builders) or _in_prose(lines, "builder"),
-        waves=_field(lines, "wave") or int(max(waves, default=0)) or _in_prose(lines, "wave"),
-        files=_field(lines, "file") or len({path for line in set(raw) for path in _paths(line)}) or None,
-        proofs=_field(lines, "proof") or len(proofs) or _proof_items(raw) or _in_prose(lines, "proof"),
+def read_spec(path: str) -> Spec:
+    source = read_lines(path)
+    if re.match(r'\s*(?:\[\s*)?\{\s*"', "\n".join(source[:5])):
+        lines, blocks = [], [(1, _whole_json(path, source))]
+    else:
+        lines = _about_this_work(outline(source))
+        blocks = list(json_blocks(lines))
+    lines += _json_fields(blocks)
+    outside_proofs = [line for line in lines if not _is_in_proofs(line)]
+    listed = listing(outside_proofs)
+    for number, value in blocks:
+        listed.builders.extend(json_builders(value, number))
+    waves = count_waves(outside_proofs, listed)
+    length = sum(1 for row in source if row.strip())
+    found = {
+        "spec_lines": Stated(length, "lines that are not blank") if length else None,
+        "builders": count_builders(
+            outside_proofs, listed, waves.value if isinstance(waves, Stated) else None
+        ),
+        "waves": waves,
+        "files": _count_files(lines, named_files(outside_proofs, [value for _, value in blocks])),
+        "proofs": _count_proofs(lines),
+    }
+    return Spec(
+        {name: one for name, one in found.items() if isinstance(one, Stated) and one.value},
+        {name: one for name, one in found.items() if isinstance(one, Unclear)},
     )
 
 
-def _field(lines: list[str], noun: str) -> int | None:
-    """`Builders: 7`"""
-    return _first_count(lines, noun, rf"{_LEAD}{noun}s ?[:=|] ?({_COUNT})(?![\w./-])")
+def _whole_json(path: str, source: Sequence[str]) -> Any:
+    value = parse_json(path, "\n".join(source))
+    is_plain_list = isinstance(value, list) and not json_builders(value, 1)
+    if is_plain_list and all(isinstance(entry, dict) and field(entry, ("files", "owns")) for entry in value):
+        return {"builders": value}
+    return value
 
 
-def _in_prose(lines: list[str], noun: str) -> int | None:
-    """`… split between 7 builders …`"""
-    return _first_count(lines, noun, rf"\b({_COUNT}) {noun}s?\b(?!')")
+def _json_fields(blocks: Sequence[tuple[int, Any]]) -> list[Line]:
+    """`"builders": 7` reads as the line `Builders: 7` would."""
+    return [
+        Line(number, "text", 0, f"{name}: {field(value, (name,))}", "")
+        for number, value in blocks
+        for name in ("builders", "waves")
+        if isinstance(value, dict) and count(str(field(value, (name,)))) is not None
+    ]
 
 
-def _first_count(lines: list[str], noun: str, pattern: str) -> int | None:
-    hit = next(filter(None, (re.search(pattern, line) for line in lines if noun in line)), None)
-    if hit is None:
-        return None
-    return (int(hit[1]) if hit[1].isdecimal() else _COUNT_WORDS.index(hit[1]) + 1) or None
+def _about_this_work(lines: Sequence[Line]) -> list[Line]:
+    """Without sections on other work, and builders or waves that are called off. A title may say anything."""
+    skipped = {
+        line.number
+        for line in lines
+        if _CALLED_OFF.match(line.text)
+        or (line.is_title and line.level > 1 and _OTHER_WORK.fullmatch(line.text))
+    }
+    return [line for line in lines if skipped.isdisjoint(one.number for one in (line, *line.under))]
 
 
-def _paths(line: str) -> list[str]:
-    found = []
-    for word in re.split(r"[\s,;|()\[\]]+", line) if "." in line else ():
-        name = word.strip("`*\"':").rstrip(".`")
-        if len(name) < 200 and (_PATH.fullmatch(name) or _FILE.fullmatch(name)):
-            found.append(name)
-    return found
+def _count_files(lines: Sequence[Line], names: set[str]) -> Stated | Unclear | None:
+    fields = [one for one in in_fields(lines, "file") if one.value is not None]
+    in_all = [one for one in fields if not one.line.header and not _is_a_builders(one.line)]
+    if in_all:
+        return agreed("file", with_values(in_all))
+    if names:
+        return Stated(len(names), "distinct file names")
+    parts = [one.value or 0 for one in fields if not one.line.text.startswith("total")]
+    return Stated(sum(parts), f"the sum of its counts, from {fields[0].place}") if fields else None
 
 
-def _proof_items(lines: list[str]) -> int:
-    count, inside = 0, False
-    for line in lines:
-        if line.startswith("#"):
-            inside = bool(_PROOF_HEADING.search(line.casefold()))
-        elif inside and _ITEM.match(line):
-            count += 1
-    return count
+def _is_a_builders(line: Line) -> bool:
+    return any(
+        re.match(r"(?:builder|wave|task|b)[ :-]*(?:\d|[a-z]\b)", one.text) for one in (line, *line.under)
+    )
+
+
+def _count_proofs(lines: Sequence[Line]) -> Stated | Unclear | None:
+    fields = [one for one in in_fields(lines, "proof") if not _is_a_builders(one.line)]
+    if statements := with_values(fields):
+        return agreed("proof", statements)
+    if listed := _listed_proofs(lines) or _numbered_proofs(lines):
+        return Stated(len(listed), f"listed from line {listed[0].number}")
+    return agreed("proof", with_values(in_prose(lines, "proof")))
+
+
+def _opens_proofs(line: Line) -> bool:
+    is_short_text = line.kind in ("text", "item") and len(line.text.split()) <= 2
+    is_documents_title = line.number == 1 and line.level == 1 and len(line.text.split()) > 2
+    return (
+        (line.is_title or is_short_text) and not is_documents_title and bool(_PROOFS_TITLE.match(line.text))
+    )
+
+
+def _is_in_proofs(line: Line) -> bool:
+    return any(map(_opens_proofs, line.under))
+
+
+def _listed_proofs(lines: Sequence[Line]) -> list[Line]:
+    """The items and rows under a title such as Proofs, without the details that are nested in them."""
+    inside = [line for line in lines if _is_in_proofs(line)]
+    entries = [
+        line
+        for line in inside
+        if (line.kind == "item" or line.header)
+        and (line.under[-1].kind != "item" or _opens_proofs(line.under[-1]))
+    ]
+    numbered = _numbered_proofs(inside)
+    return numbered if numbered and numbered[0].kind != "item" else entries
+
+
+def _numbered_proofs(lines: Sequence[Line]) -> list[Line]:
+    """P1, P2 and so on, each once. Priorities have a P0, repeat or are called such."""
+    found = [(int(match[1]), line) for line in lines if (match := _NUMBERED_PROOF.match(line.text))]
+    if [number for number, _ in found] != list(range(1, len(found) + 1)):
+        return []
+    titles = (
+        text for _, line in found for text in (*line.header, *(parent.text for parent in line.under[-1:]))
+    )
+    return [] if any(map(_PRIORITIES.search, titles)) else [line for _, line in found]

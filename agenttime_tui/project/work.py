@@ -1,157 +1,157 @@
-"""The users' `run.json` files, each of which ties a run to its spec and its saved estimate.
+"""A project's pieces of work: the folders that hold a `spec.md`, an `estimate.md` or a `run.json`."""
 
-`saved_estimate(run_file)` is in `estimate_file.py`.
-"""
-
-import json
 import os
-import re
 from collections import deque
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agenttime_tui.errors import Problem
-from agenttime_tui.project.files import fault, json_cause, read_bytes
-from agenttime_tui.project.moments import moments, unreadable_time
-from agenttime_tui.project.spelling import field, words
-from agenttime_tui.text import clean
+from agenttime_tui.project.files import fault
+from agenttime_tui.project.folders import WORK_FOLDER
+from agenttime_tui.project.run_file import RUN_FILE, ForeignFile, RunFile, read_run_file
+from agenttime_tui.project.saving import Stamp, read_stamp
+from agenttime_tui.text import clean, did_you_mean
+from agenttime_tui.timing.stage_titles import role
 
-RUN_FILE = "run.json"
 SPEC_FILE = "spec.md"
-WORK_FOLDER = "work"
+ESTIMATE_FILE = "estimate.md"
 
 _MAX_DEPTH = 5
 _MAX_ENTRIES = 20_000
 _NOT_THE_USERS = frozenset({"node_modules", "site-packages", "__pycache__", "target", "vendor", "Library"})
-_RUN_ID = ("runid", "workflowrunid", "workflowid")
-_TRANSCRIPTS = ("transcriptdir", "transcriptsdir", "transcriptdirectory", "transcripts")
-_SPEC = ("spec", "specfile", "specpath")
-_RESUME = ("resume", "resumecommand", "resumewith")
-_HISTORY = ("history", "events")
-_AT = ("at", "time", "timestamp", "ts", "when")
-_EVENT = ("event", "what", "note", "message", "text")
 
 
-class RunFile(NamedTuple):
-    path: str
-    run_id: str
-    transcript_dir: str = ""
-    resume: str = ""
-    history: tuple[tuple[float, str], ...] = ()  # by time
-    spec: str = ""  # the path of its spec, if it has one
-    skipped: tuple[str, ...] = ()  # a message for each part that could not be read
+class Work(NamedTuple):
+    name: str
+    folder: str
+    spec: str = ""  # paths, where it has these
+    estimate: str = ""
+    run_file: RunFile | None = None
+    stamp: Stamp | None = None  # of its estimate
 
 
-class _Foreign(Problem):
-    """Some other program's `run.json`."""
+def find_work(project: str) -> tuple[list[Work], list[str]]:
+    """With a message for each fault in a file."""
+    found: list[Work] = []
+    messages: list[str] = []
+    for folder, files in sorted(_walk(project)):
+        try:
+            if work := _work_in(folder, files, project):
+                found.append(work)
+                messages += work.run_file.skipped if work.run_file else ()
+        except Problem as problem:
+            messages.append(str(problem))
+    # The files of `phase2/` belong to `phase2/build/run.json`.
+    taken = {path for work in found if work.run_file for path in (work.spec, work.estimate) if path}
+    return [work for work in found if work.run_file or taken.isdisjoint((work.spec, work.estimate))], messages
 
 
-def read_run_file(path: str) -> RunFile:
-    data = read_bytes(path)
-    text = data.decode(json.detect_encoding(data), "replace")
-    try:
-        top = json.loads(text, strict=False, object_pairs_hook=_merged)
-    except json.JSONDecodeError as error:
-        raise fault(path, error.lineno, f"not valid JSON: {json_cause(error)}") from None
-    except (ValueError, RecursionError):
-        raise fault(path, 1, "not valid JSON: too deep or too long a value") from None
-    if not isinstance(top, dict):
-        problem = fault(path, 1, 'expected an object such as {"run_id": "wf_…"}')
-        raise problem if _spec_of(path, "") else _Foreign(*problem.args)
+def work_of(run_file: RunFile, project: str = "") -> Work:
+    folder = os.path.dirname(os.path.abspath(run_file.path))
+    above = os.path.dirname(folder)
+    has_parent = above != project and os.path.basename(above) != WORK_FOLDER
+    spec = _named_spec(folder, run_file.spec) or _file(folder, SPEC_FILE)
+    if not spec and os.path.basename(above) != WORK_FOLDER:
+        spec = _file(above, SPEC_FILE)
+    estimate = _file(folder, ESTIMATE_FILE) or (spec and _file(os.path.dirname(spec), ESTIMATE_FILE))
+    name = os.path.basename(folder)
+    if has_parent and (
+        spec == os.path.join(above, SPEC_FILE) or (not spec and name.isalpha() and role(name))
+    ):
+        name = os.path.basename(above)
+    return Work(clean(name, 60), folder, spec, estimate, run_file, _stamp_if_readable(estimate))
 
-    spec = _spec_of(path, clean(field(top, _SPEC), 4096))
-    transcripts = os.path.expanduser(clean(field(top, _TRANSCRIPTS), 4096))
-    elsewhere = re.search(r"\bwf_[\w-]+", f"{transcripts} {clean(field(top, ('id', 'run')))}")
-    run_id = clean(field(top, _RUN_ID)) or (elsewhere[0] if elsewhere else "")
-    if not run_id:
-        problem = fault(path, 1, 'no "run_id", and no "transcript_dir" that holds one')
-        ours = {*_RUN_ID, *_TRANSCRIPTS, "launchedat", "argsfile"} & {"".join(words(key)) for key in top}
-        raise problem if ours or spec else _Foreign(*problem.args)
 
-    history, skipped = [], []
-    entries = field(top, _HISTORY) or []
-    for entry in entries if isinstance(entries, list) else [entries]:
-        at = field(entry, _AT) if isinstance(entry, dict) else None
-        times = moments(at)
-        if len(times) == 1:
-            history.append((times[0], clean(field(entry, _EVENT))))
-            continue
-        cause = unreadable_time(at) if at else 'it has no "at"'
-        skipped.append(str(fault(path, _line_of(text, at), f"a history entry is skipped: {cause}")))
-        if len(skipped) == 10:  # finding each line costs a pass over the file
-            raise Problem(skipped[0])
-    return RunFile(
-        path=path,
-        run_id=run_id,
-        transcript_dir=transcripts,
-        resume=clean(field(top, _RESUME), 500),
-        history=tuple(sorted(history)),
-        spec=spec,
-        skipped=tuple(skipped),
+def find_spec(name: str, project: str) -> str:
+    """`name` is a file, a folder with a `spec.md`, or the name of a piece of work."""
+    path = os.path.expanduser(name)
+    for place in (path, os.path.join(project, WORK_FOLDER, name)):
+        if os.path.exists(spec := os.path.join(place, SPEC_FILE) if os.path.isdir(place) else place):
+            return spec
+    specs = {work.name: work.spec for work in find_work(project)[0] if work.spec}
+    if name in specs:
+        return specs[name]
+    if os.path.isdir(path):
+        raise fault(os.path.join(path, SPEC_FILE), None, "no such file")
+    raise fault(
+        name, None, f"no such file, and no work with a spec has that name.{did_you_mean(name, specs)}"
     )
 
 
-def find_run_files(project_folder: str) -> tuple[list[RunFile], list[str]]:
-    """The project's readable `run.json` files, and a message for each fault in the others."""
-    found: list[RunFile] = []
-    messages: list[str] = []
-    for path in sorted(_walk(project_folder)):
+def name_of_spec(path: str) -> str:
+    """`work/refunds/spec.md` is called refunds, and `docs/refunds.md` too."""
+    folder, file = os.path.split(os.path.abspath(path))
+    stem = os.path.splitext(file)[0]
+    return clean(os.path.basename(folder) if stem.lower() == "spec" else stem, 60)
+
+
+def _work_in(folder: str, files: dict[str, str], project: str) -> Work | None:
+    if RUN_FILE in files:
         try:
-            found.append(read_run_file(path))
-            messages += found[-1].skipped
-        except _Foreign:
-            continue
-        except Problem as problem:
-            messages.append(str(problem))
-    return found, messages
+            return work_of(read_run_file(files[RUN_FILE]), project)
+        except ForeignFile:
+            if len(files) > 1:  # beside a spec or an estimate, it was meant for us
+                raise
+    spec, estimate = files.get(SPEC_FILE, ""), files.get(ESTIMATE_FILE, "")
+    stamp = _stamp_if_readable(estimate)
+    if stamp and stamp.spec:
+        spec = _file(folder, stamp.spec) or spec
+    is_under_work = os.path.basename(os.path.dirname(folder)) == WORK_FOLDER
+    if (is_under_work and (spec or estimate)) or (stamp and (spec or stamp.written)):
+        name = name_of_spec(spec) if spec else clean(os.path.basename(folder), 60)
+        return Work(name, folder, spec, estimate, None, stamp)
+    return None
 
 
-def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """An agent that extends the file may write a second "history"; plain JSON would drop the first."""
-    fields: dict[str, Any] = {}
-    for key, value in pairs:
-        if isinstance(value, list) and isinstance(fields.get(key), list):
-            fields[key] += value
-        else:
-            fields[key] = value
-    return fields
+def _stamp_if_readable(estimate: str) -> Stamp | None:
+    """What is wrong with the file is told when its figures are read."""
+    try:
+        return read_stamp(estimate) if estimate else None
+    except (Problem, OSError):
+        return None
 
 
-def _line_of(text: str, value: object) -> int:
-    return text.count("\n", 0, max(text.find(str(value or "history")), 0)) + 1
+def _file(folder: str, name: str) -> str:
+    path = os.path.join(folder, name)
+    return path if os.path.isfile(path) else ""
 
 
-def _spec_of(path: str, named: str) -> str:
-    """The spec that it names, else the one in its folder or the folder above (`phase2/build/run.json`)."""
-    folders = [os.path.dirname(os.path.abspath(path))]
-    for _ in range(_MAX_DEPTH):
-        folders.append(os.path.dirname(folders[-1]))
-    candidates = [os.path.join(folder, os.path.expanduser(named)) for folder in folders if named]
-    candidates.append(os.path.join(folders[0], SPEC_FILE))
-    if os.path.basename(folders[1]) != WORK_FOLDER:
-        candidates.append(os.path.join(folders[1], SPEC_FILE))
-    return next(filter(os.path.isfile, candidates), "")
+def _named_spec(folder: str, name: str) -> str:
+    """Its path may start from the run.json's folder, or from any above."""
+    for _ in range(_MAX_DEPTH + 1 if name else 0):
+        if path := _file(folder, os.path.expanduser(name)):
+            return os.path.normpath(path)
+        folder = os.path.dirname(folder)
+    return ""
 
 
-def _walk(project_folder: str) -> Iterator[str]:
+def _walk(project: str) -> Iterator[tuple[str, dict[str, str]]]:
     """Shallow folders first, and all of `work/` before the rest, so that the bound cuts the least likely."""
-    queue = deque([(project_folder, 0, False)])
+    queue = deque([(project, 0, False)])
     seen = 0
     while queue and seen < _MAX_ENTRIES:
         folder, depth, in_work = queue.popleft()
         try:
             with os.scandir(folder) as listing:
-                entries = list(listing)
+                entries = {entry.name.lower(): entry for entry in listing}
         except OSError:
             continue
         seen += len(entries)
-        if any(entry.name == "pyvenv.cfg" for entry in entries):
+        if "pyvenv.cfg" in entries:
             continue
-        for entry in entries:
-            if entry.name.lower() == RUN_FILE:
-                yield entry.path
-            elif depth < _MAX_DEPTH and entry.name[0] != "." and entry.name not in _NOT_THE_USERS:
-                is_work = depth == 0 and entry.name == WORK_FOLDER
-                if entry.is_dir(follow_symlinks=is_work):
-                    first = in_work or is_work
-                    (queue.appendleft if first else queue.append)((entry.path, depth + 1, first))
+        if files := {
+            name: entries[name].path for name in (RUN_FILE, SPEC_FILE, ESTIMATE_FILE) if name in entries
+        }:
+            yield folder, files
+        for entry in entries.values() if depth < _MAX_DEPTH else ():
+            is_work = depth == 0 and entry.name == WORK_FOLDER
+            if (
+                entry.name[0] == "."
+                or entry.name in _NOT_THE_USERS
+                or not entry.is_dir(follow_symlinks=is_work)
+            ):
+                continue
+            if in_work or is_work:
+                queue.appendleft((entry.path, depth + 1, True))
+            else:
+                queue.append((entry.path, depth + 1, False))

@@ -45,7 +45,7 @@ def anonymous(snapshot: Snapshot) -> Snapshot:
     usuals = {titles.get(title, title): usual for title, usual in snapshot.outlook.stages.items()}
     outlook = snapshot.outlook._replace(stages=usuals)
     return snapshot._replace(
-        run=run, outlook=outlook, alerts=alerts_of(run, outlook), notes=(), resume="", warnings=()
+        run=run, outlook=outlook, alerts=alerts_of(run, outlook), notes=(), resume="", work="", warnings=()
     )
 
 

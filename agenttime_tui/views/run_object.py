@@ -20,6 +20,7 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
     return {
         "runs": [part.id for part in parts or [run]],
         "name": run.name,
+        "work": snapshot.work or None,
         "kind": run.kind,
         "project": project_name(run.project) or None,
         "state": run.state,

@@ -65,46 +65,6 @@ def test_bias_and_ranges_over_all_audited_runs(user, team):
     assert (unfinished["final"], unfinished["bias"]) == (False, 1.63)
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("**Total working time:** about 12 hours (10–14)", (600, 720, 840)),
-        ("Total: 10-14 hours", (600, 720, 840)),
-        ("# Estimate, 2026-10-17 03:40\n\n## Total\n\n~12.5 h\n", (750, 750, 750)),
-        (
-            "| Part | Time |\n|---|---|\n| Build | 5h |\n| Release | 40 min |\n| **Total** | 12:40 |",
-            (720, 720, 720),
-        ),
-        ("Total elapsed: 30h\nTotal working: 12h 30m, between 11h and 14h", (660, 750, 840)),
-        ("\ufeffEstimate: 90 minutes\r\n", (90, 90, 90)),
-        ("| Total | 9h | 12h | 15h |", (540, 720, 900)),
-        ("Release: 40 min\nTotal: 12h before release", (720, 720, 720)),
-        ("Total: 1,5 h", (90, 90, 90)),
-        ("Total: 12h ± 2h", (600, 720, 840)),
-        ("Total: 12 hours 30 minutes", (750, 750, 750)),
-        ("It should take about 12 hours of working time in total.", (720, 720, 720)),
-    ],
-)
-def test_a_hand_written_total(user, team, text, expected):
-    team.example(names="f")
-    team.tie("f", text)
-    assert minutes(user.json("audit")["estimated"]) == expected
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("Build estimate: 5h\nSubtotal: 5h", "no total found"),
-        ("Total: 5h\n\nTotal: 9h", "line 3: a second total"),
-    ],
-)
-def test_a_doubtful_total_is_not_guessed(user, team, text, message):
-    team.example(names="f")
-    team.tie("f", text)
-    outcome = user.run("audit")
-    assert (outcome.status, outcome.err.count(message)) == (1, 1)
-
-
 def test_a_hand_written_estimate_by_parts(user, team):
     team.example(names="b")
     team.tie("b", "7 builders, 1 fix round\n- Build & integrate: 6h\n- Verify and fix: 5h\n- Total: 11h")

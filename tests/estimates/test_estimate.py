@@ -6,7 +6,7 @@ import pytest
 from team import EXAMPLE, HOUR, TOTALS, stages, team_fixture  # noqa: F401
 
 from agenttime_tui.estimates.backtest import BEFORE_LAUNCH, score_estimates, walk_forward
-from bench.estimates import backlog
+from bench.estimates import past_and_new
 
 FEATURE = ("estimate", "--builders", 7, "--waves", 1, "--fix-rounds", 2)
 SPEC = "# Refunds\n\n" + "".join(f"## Builder {n}\n- `shop/refunds/part{n}.py`\n" for n in range(1, 8))
@@ -54,8 +54,8 @@ def test_the_figures_agree_with_each_other(user, team):
     assert parts["release"] == {"low_s": 29 * 60, "middle_s": 41 * 60, "high_s": 45 * 60}
     assert answer["envelope"]["min_s"] <= working["low_s"] < working["high_s"] <= answer["envelope"]["max_s"]
     text = user.text(*FEATURE)
-    assert "a second wave adds" in text
-    assert "3:24 to 4:52" in text
+    assert "a second wave, which would add about 3h" in text
+    assert text.splitlines()[2].startswith("About 13h")
     assert not any(f"wf_{name}" in text for name in "cdfg")
 
 
@@ -130,6 +130,30 @@ def test_spec_length_tells_runs_with_the_same_builders_apart(user, team):
         assert answer["working"]["middle_s"] == pytest.approx(40 * 60 * size, rel=0.1)
 
 
+@pytest.mark.parametrize(("builders", "lines"), [(7, 3), (7, 40), (7, 200), (1, 900)])
+def test_a_spec_never_outweighs_its_builders(user, team, builders, lines):
+    team.example()
+    for name, length in zip(EXAMPLE, (600, 800, 900, 700, 450, 40, 30), strict=True):
+        team.tie(name)
+        team.file(f"{name}/spec.md", "A line.\n" * length)
+    spec = team.file("new/spec.md", f"Builders: {builders}\nWaves: 1\n" + "A line.\n" * lines)
+    answer = user.json("estimate", spec)
+    assert answer["working"] == user.json("estimate", "--builders", builders, "--waves", 1)["working"]
+    assert answer["set_aside"] == ["spec_lines"]
+    assert "not used: unlike past work for" in user.text("estimate", spec)
+
+
+def test_it_shows_where_a_signal_came_from_and_asks_for_the_rest(user, team):
+    team.example()
+    text = user.text("estimate", team.file("new/spec.md", SPEC))
+    assert "measured from spec.md (its headings, from line 3)" in text
+    assert "The spec does not say how many waves there are. Give --waves N" in text
+    spec = team.file("new/spec.md", f"Builders: 3\n{SPEC}")
+    assert user.json("estimate", spec)["working"] is None
+    assert "builders as 3 (line 1) and as 7 (its headings, from line 4)" in user.text("estimate", spec)
+    assert user.json("estimate", spec, "--builders", 7)["working"]
+
+
 def test_other_stage_names(user, team):
     steps = [("Plan", "plan", 10, 1), ("Draft", "draft", 60, 4), ("Peer review", "review", 20, 2)]
     for name in "xyz":
@@ -175,7 +199,7 @@ def test_saving_never_loses_an_earlier_estimate(user, team):
     assert "--replace" in refused.err
     user.text("estimate", spec, "--replace")
     assert saved.with_name("estimate.1.md").read_text() == "Total: 3h"
-    assert saved.read_text("utf-8") == user.text("estimate", spec, "--format", "markdown")
+    assert "Working time before release" in saved.read_text("utf-8")
 
 
 def test_a_spec_kept_elsewhere_gets_this_projects_releases(user, team):
@@ -206,7 +230,7 @@ def test_the_demo_gives_a_full_answer(user):
 
 
 def test_after_ten_runs_the_error_is_under_half_the_plain_medians():
-    backlogs = (backlog("three sizes", seed, past=10)[0] for seed in range(150))
-    score = score_estimates([trial for runs in backlogs for trial in walk_forward(runs, BEFORE_LAUNCH, 1)])
+    teams = (past_and_new("three sizes", seed, past=10)[0] for seed in range(150))
+    score = score_estimates([trial for runs in teams for trial in walk_forward(runs, BEFORE_LAUNCH, 1)])
     assert score.error < score.baseline_error / 2
     assert 0.72 < score.held / score.estimates < 0.9

@@ -1,11 +1,13 @@
-"""releases.csv, checkpoint logs, run.json and specs, as people type and save them."""
+"""releases.csv, checkpoint logs and run.json, as people type and save them."""
 
 import json
+import re
 
 import pytest
 from team import EXAMPLE, stages, team_fixture  # noqa: F401
 
-from agenttime_tui.project.work import find_run_files, read_run_file
+from agenttime_tui.project.run_file import read_run_file
+from agenttime_tui.project.work import find_work
 
 
 def release_minutes(user):
@@ -64,6 +66,74 @@ def test_a_release_with_no_end_is_left_out_and_named(user, team):
     assert "line 3: no end or duration" in user.run("estimate").err
 
 
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"),
+    [
+        ("status", "ok", "failed"),
+        ("Result", "SUCCESS", "Rolled back"),
+        ("conclusion", "success", "timed_out"),
+        ("Release Status", "✅ shipped", "❌"),
+        ("outcome", "ok after a failed upload", "not released"),
+        ("status", "", "aborted"),
+        ("status", "done", "meh"),
+        ("success", "TRUE", "FALSE"),
+        ("ok?", "1", "0"),
+        ("exitCode", "0", "2"),
+        ("failed", "no", "yes"),
+        ("error", "", "disk full"),
+        ("notes", "fixes the failed login", "smoke test failed"),
+        ("version", "1.4", "1.5 (dry run)"),
+    ],
+)
+def test_releases_that_failed_are_left_out_and_named(user, team, heading, good, bad):
+    team.file("releases.csv", f"{heading},minutes\n{bad},2\n{good},41\n{bad},3\n")
+    assert release_minutes(user) == (1, 41, 41)
+    assert re.search(r"line 2: .* left out \(and 1 other like it\)", user.run("estimate").err)
+
+
+def test_a_failed_release_needs_no_readable_time(user, team):
+    team.file("releases.csv", "start,end,status\n09:00,09:41,ok\n10:00,never,failed\n11:00,aborted,\n")
+    assert release_minutes(user) == (1, 41, 41)
+
+
+def test_a_status_in_unknown_words_is_named(user, team):
+    team.file("releases.csv", "minutes,status\n41,gut\n2,kaputt\n")
+    assert "line 2: its status is not one such as" in user.run("estimate").err
+
+
+def checkpoint_log(*releases):
+    """Each release is its checkpoints: a name, a minute, and any more fields."""
+    return "\n".join(
+        json.dumps({"name": name, "time": 1_760_000_000 + 86400 * day + 60 * minute, **dict(more)})
+        for day, release in enumerate(releases)
+        for name, minute, *more in release
+    )
+
+
+WHOLE = [("start", 0), ("tests", 10), ("upload", 40), ("tag", 41)]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        WHOLE[:2],
+        [*WHOLE[:2], ("failed", 11)],
+        [*WHOLE[:2], ("upload", 11), ("tag", 12, ("status", "error"))],
+        [*WHOLE[:2], ("upload", 11), ("tag", 12, ("ok", False))],
+        [*WHOLE[:2], ("upload", 11), ("smoke test", 12), ("rollback", 13)],
+    ],
+)
+def test_most_releases_in_a_log_may_have_failed(user, team, bad):
+    team.file("releases.jsonl", checkpoint_log(bad, WHOLE, bad))
+    assert release_minutes(user) == (1, 41, 41)
+    assert "line 1: a release that failed or stopped short" in user.run("estimate").err
+
+
+def test_a_last_checkpoint_may_be_optional(user, team):
+    team.file("releases.jsonl", checkpoint_log(WHOLE, [*WHOLE, ("announce", 43)], WHOLE))
+    assert release_minutes(user) == (3, 41, 43)
+
+
 def test_a_checkpoint_log_with_an_abandoned_release(user, team):
     names, lines = ("start", "check", "tests", "upload"), []
     for began, times in ((0, (0, 0, 20, 29)), (40, (0, 0, 5)), (60, (0, 0, 30, 41))):
@@ -113,35 +183,12 @@ def test_where_run_files_are_looked_for(team):
     team.file("../env/pyvenv.cfg", "")
     team.file("../tools/run.json", {"some": "other program's"})
     team.file("../scratch/phase2/spec.md", "A line.")
-    (found,), messages = find_run_files(str(team.project))
+    (found,), messages = find_work(str(team.project))
     assert (found.spec, messages) == (str(team.project / "scratch/phase2/spec.md"), [])
-    assert find_run_files(str(team.project / "missing")) == ([], [])
+    assert find_work(str(team.project / "missing")) == ([], [])
 
 
 def test_transcripts_outside_the_logs_are_read_through_the_run_file(user, team):
     team.run("f", stages(*EXAMPLE["f"]), config=user.home / "copied")
     team.tie("f", "Total: 2h", transcript_dir=team.log.folder)
     assert user.json("audit")["actual_s"] == 163 * 60
-
-
-@pytest.mark.parametrize(
-    ("spec", "expected"),
-    [
-        ("Seven builders work in two waves; there are 24 proofs.", (7, 2, None, 24)),
-        (
-            "## Wave 1\n- **B1**: `a/x.py`, `y.ts`\n## Wave 2\n| B2 | a/x.py and/or b/z.go, e.g. v1.2 |",
-            (2, 2, 3, None),
-        ),
-        (
-            "### Builder A\n### Builder B\n## Acceptance\n1. one\n   - detail\n2. two\n## Notes\n- no",
-            (2, None, None, 2),
-        ),
-        ("Builders: 3\nFiles: 12\nP1 holds\nP2 holds", (3, None, 12, 2)),
-    ],
-)
-def test_signals_in_a_spec(user, team, spec, expected):
-    scope = user.json("estimate", team.file("new/spec.md", spec))["scope"]
-    assert (
-        tuple(scope[name] and scope[name]["value"] for name in ("builders", "waves", "files", "proofs"))
-        == expected
-    )
