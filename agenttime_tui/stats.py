@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from math import exp, log, sqrt
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+Percentile = Literal["p50", "p75", "p90", "p99"]
 
 MIN_RUNS = 3  # for a p90, and so for an outlier
 Z90 = 1.2816

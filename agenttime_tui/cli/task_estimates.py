@@ -2,15 +2,17 @@
 
 import argparse
 import os
-import sys
 
 from agenttime_tui.cli import values
-from agenttime_tui.cli.session_options import add_basis, add_record, read_sessions
+from agenttime_tui.cli.session_options import add_basis, add_record, read_sessions, record_claim
 from agenttime_tui.errors import Problem
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.resolve import resolve
 from agenttime_tui.sessions import claims
-from agenttime_tui.sessions.steps import Plan, by_steps
+from agenttime_tui.sessions.basis import basis_of
+from agenttime_tui.sessions.claims_view import claims_result
+from agenttime_tui.sessions.steps import Given, by_steps
+from agenttime_tui.sessions.steps_view import steps_result
 from agenttime_tui.text import clean
 from agenttime_tui.views.tables import Result
 
@@ -54,7 +56,7 @@ def add_steps(parser: argparse.ArgumentParser) -> None:
 
 
 def wants_steps(options: argparse.Namespace, scoped: bool) -> bool:
-    names = (*Plan._fields, "project", "type", "record")
+    names = (*Given._fields, "project", "type", "record")
     given = [name for name in names if getattr(options, name) not in (None, "", [])]
     if given and options.steps is None:
         raise Problem(
@@ -66,20 +68,18 @@ def wants_steps(options: argparse.Namespace, scoped: bool) -> bool:
 
 
 def estimate_steps(library: Library, options: argparse.Namespace) -> Result:
-    from agenttime_tui.sessions.tasks_view import steps_result
-
-    plan = Plan(*(getattr(options, name) for name in Plan._fields))
+    given = Given(**{name: getattr(options, name) for name in Given._fields})
     for name in ("steps", "retries", "step_cost"):
-        low, high, flag = getattr(plan, name), getattr(plan, f"{name}_p90"), name.replace("_", "-")
+        low, high, flag = getattr(given, name), getattr(given, f"{name}_p90"), name.replace("_", "-")
         if None not in (low, high) and high < low:
             raise Problem(f"--{flag}-p90 is less than --{flag}.")
     sessions = read_sessions(library)
-    basis = claims.basis(sessions, options.project, options.type)
-    estimate = by_steps(plan, basis)
+    basis = basis_of(sessions, options.project, options.type)
+    estimate = by_steps(given, basis)
     if options.record:
-        figures = (round(estimate.p50_s, 3), round(estimate.p90_s, 3), None)
-        print(claims.record(sessions, options.record, "estimate", figures, options.project), file=sys.stderr)
-    return steps_result(plan, estimate, basis)
+        said = claims.Said(round(estimate.p50_s, 3), round(estimate.p90_s, 3), steps=given.steps)
+        record_claim(sessions, options.record, options.project, "estimate", said)
+    return steps_result(given, estimate, basis)
 
 
 def wants_tasks(library: Library, name: str) -> bool:
@@ -96,14 +96,14 @@ def wants_tasks(library: Library, name: str) -> bool:
 
 def audit_tasks(library: Library, name: str) -> Result:
     """Of a task, a session or, with no name, all."""
-    from agenttime_tui.sessions.tasks_view import claims_result
-
     sessions = read_sessions(library)
     found = claims.claims_of(sessions)
     if name:
         session, task = claims.task_named(sessions, name)
         whole = session.id.startswith(name)
-        found = [c for c in found if c.task.session == session.id and (whole or c.task.number == task)]
+        found = [
+            one for one in found if one.task.session == session.id and (whole or one.task.number == task)
+        ]
     if not found:
         raise Problem(
             f"No estimate is recorded for {clean(name) or 'any task that has begun'}. "

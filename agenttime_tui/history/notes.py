@@ -7,7 +7,7 @@ from agenttime_tui.history.store import Store
 
 _T = TypeVar("_T")
 
-Figures = tuple[float, float | None, int | None]
+Figures = tuple[float | None, float | None, int | None, int | None]  # older notes lack the last
 Claims = dict[str, dict[str, Figures]]  # by a task's number, and then by the kind of claim
 Packed = Any  # a value that a higher layer packs and unpacks
 

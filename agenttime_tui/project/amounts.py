@@ -63,3 +63,9 @@ def unit_s_of(text: str) -> float | None:
     """The first unit in a duration, or in a heading such as `Time (min)`."""
     unit = re.search(rf"(?<![a-z']){UNIT}", plain(text))
     return UNIT_S[unit[0][0]] if unit else None
+
+
+def with_unit(cell: str, heading: str) -> str:
+    """A bare number or range in a table, with the unit that its heading names."""
+    unit_s = unit_s_of(heading) if re.fullmatch(rf"~?{NUMBER}(?: ?(?:-|–|to) ?{NUMBER})?", cell) else None
+    return next((f"{cell} {unit}" for unit in "hms" if UNIT_S[unit] == unit_s), cell)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agenttime_tui.project.amounts import DURATION, NUMBER, duration_s, unit_s_of
+from agenttime_tui.project.amounts import DURATION, NUMBER, duration_s, unit_s_of, with_unit
 from agenttime_tui.project.markdown import Line
 from agenttime_tui.stats import Range
 
@@ -72,7 +72,7 @@ def _without_noise(text: str) -> str:
 def _of_row(line: Line) -> Iterator[LabelledTime]:
     cells = [_without_noise(cell) for cell in line.cells]
     header = line.header if len(line.header) == len(cells) else [""] * len(cells)
-    cells = [_with_unit(cell, heading) for cell, heading in zip(cells, header, strict=True)]
+    cells = [with_unit(cell, heading) for cell, heading in zip(cells, header, strict=True)]
     if _SINGLE.match(cells[0]) or _SPAN.match(cells[0]):  # the labels run across
         for heading, cell in zip(header, cells, strict=True):
             yield from _labelled(line, heading, cell)
@@ -96,11 +96,6 @@ def _of_row(line: Line) -> Iterator[LabelledTime]:
         text = " | ".join(cell for _, cell in columns)
     for found in _labelled(line, cells[place], text):
         yield found._replace(text=line.text)
-
-
-def _with_unit(cell: str, heading: str) -> str:
-    unit_s = unit_s_of(heading) if re.fullmatch(rf"{NUMBER}(?: ?(?:-|–|to) ?{NUMBER})?", cell) else None
-    return f"{cell} {'h' if unit_s == 3600 else 'min'}" if unit_s in (60, 3600) else cell
 
 
 def _labelled(line: Line, label: str, text: str) -> Iterator[LabelledTime]:

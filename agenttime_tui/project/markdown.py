@@ -25,7 +25,8 @@ _BOLD = re.compile(r"(\*\*|__)[^*]+\1:?")
 _OWN_LINE = re.compile(r"[^.:]{1,40}:(?!\d)")
 _ALIGNED = re.compile(r"\t+|(?<![.!?:\s]) {2,}")
 _MARKUP = re.compile(r"~~[^~]*~~|</?[a-z]{1,7} ?/?>|(?<=\])\([^()\s]*\)|\\(?=\W|_)")
-_EMPHASIS = re.compile(r"(?<![\w)] )\*+|\*+(?! ~?\d)|[`\[\]]")  # a star between two figures multiplies
+_STAR_THAT_MULTIPLIES = re.compile(r"(?<=[\w)]) \* (?=[~(]?\d)|(?<=[\ds])\*(?=\d)")
+_EMPHASIS = re.compile(r"[*`\[\]]")
 _DECORATION = re.compile(r"^[^\w(\"'~≈<#.?-]+")  # an emoji, a tick or an arrow
 
 
@@ -69,7 +70,8 @@ def outline(source: Sequence[str], aligned_rows: bool = False) -> list[Line]:
 
 def bare(written: str) -> str:
     """As `Line.text` has it."""
-    text = _EMPHASIS.sub("", _MARKUP.sub("", written)).replace("_", " ")
+    text = _STAR_THAT_MULTIPLIES.sub(" × ", _MARKUP.sub("", written))
+    text = _EMPHASIS.sub("", text).replace("_", " ")
     return _DECORATION.sub("", plain(html.unescape(text)))
 
 

@@ -3,32 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agenttime_tui.sessions.claims import Bias, bias_of, claims_of
 from agenttime_tui.sessions.model import TASK_TYPES, Quota, Session, Task, tasks_of, tightest_quota
+from agenttime_tui.sessions.sessions import Sessions
 from agenttime_tui.sessions.task_figures import MIN_TASKS, TaskFigures, figures_of
-from agenttime_tui.stats import median
 
-RECENT_TASKS = 200
-RECENT_CLAIMS = 20
-
-
-class Claim(NamedTuple):
-    """What was said of a task's machine time: an estimate before it, or the agent's account after."""
-
-    task: Task
-    kind: str  # estimate or account
-    p50_s: float
-    p90_s: float | None
-    score: int | None
-
-    @property
-    def ratio(self) -> float | None:
-        """Actual ÷ said, once the task is over."""
-        return None if self.task.open else self.task.machine_s / self.p50_s
-
-
-class Bias(NamedTuple):
-    ratio: float
-    tasks: int
+_RECENT_TASKS = 200
 
 
 class Basis(NamedTuple):
@@ -39,6 +19,7 @@ class Basis(NamedTuple):
     type: str  # empty for every type
     overall: TaskFigures
     by_type: dict[str, TaskFigures]
+    widened: bool  # some figures come from the project's tasks under other models or efforts
     quota: Quota | None
     bias: Bias | None
     simulated: bool
@@ -50,44 +31,49 @@ class Basis(NamedTuple):
         return own if own and own.steps else self.overall
 
 
-def bias_of(claims: Sequence[Claim], kind: str = "estimate") -> Bias | None:
-    """Claims come with the latest last."""
-    ratios = [claim.ratio for claim in claims if claim.kind == kind and claim.ratio][-RECENT_CLAIMS:]
-    return Bias(round(median(ratios), 3), len(ratios)) if ratios else None
-
-
-def basis_of(
-    sessions: Sequence[Session],
-    project: str,
-    current: Session | None,
-    task_type: str,
-    claims: Sequence[Claim],
-    now: float,
-    simulated: bool,
-) -> Basis:
-    """The project's recent tasks: those of the present model and effort, if there are enough."""
-    own = [session for session in sessions if session.project == project]
-    tasks, rests_on = tasks_of(own), "this project, any model"
-    if current and current.model:
-        same_model = [task for task in tasks if task.model == current.model]
-        same_effort = [task for task in same_model if task.effort == current.effort]
-        for narrower, name in ((same_model, "model"), (same_effort, "model and effort")):
-            if sum(bool(t.steps) and not (t.open or t.compactions) for t in narrower) >= MIN_TASKS:
-                tasks, rests_on = narrower, f"this project, {name}"
-    tasks = tasks[-RECENT_TASKS:]
-    typed = {name: [task for task in tasks if task.type == name] for name in TASK_TYPES}
+def basis_of(sessions: Sessions, project_name: str | None, task_type: str) -> Basis:
+    """Each figure comes from the narrowest set of the project's tasks that has enough for it."""
+    project, now = sessions.project(project_name), sessions.library.clock()
+    current = sessions.current(project)
+    own = [session for session in sessions.all if session.project == project]
+    rests_on, sets = _sets_of_tasks(tasks_of(own), current)
+    figures = {name: _figures(sets, name) for name in ("", *TASK_TYPES)}
     # A limit is the account's, whatever the project.
-    same_account = [session for session in sessions if not current or session.harness == current.harness]
+    same_account = [one for one in sessions.all if not current or one.harness == current.harness]
     ids = {session.id for session in own}
+    estimates = [one for one in claims_of(sessions) if one.kind == "estimate" and one.task.session in ids]
     return Basis(
         now=now,
         project=project,
         session=current,
         rests_on=rests_on,
         type=task_type,
-        overall=figures_of(tasks, MIN_TASKS),
-        by_type={name: figures_of(some, MIN_TASKS) for name, some in typed.items() if some},
+        overall=figures[""],
+        by_type={name: figures[name] for name in TASK_TYPES if any(task.type == name for task in sets[-1])},
+        widened=any(figures[name] != _figures(sets[:1], name) for name in figures),
         quota=tightest_quota(same_account, now),
-        bias=bias_of([claim for claim in claims if claim.task.session in ids]),
-        simulated=simulated,
+        bias=bias_of([claim.ratio for claim in estimates]),
+        simulated=sessions.library.simulated,
     )
+
+
+def _sets_of_tasks(tasks: list[Task], current: Session | None) -> tuple[str, list[list[Task]]]:
+    """The narrowest first, and its name: of the present model and effort, of that model, and all."""
+    sets, name = [tasks], "this project, any model"
+    if current and current.model:
+        same_model = [task for task in tasks if task.model == current.model]
+        same_effort = [task for task in same_model if task.effort == current.effort]
+        for narrower, which in ((same_model, "model"), (same_effort, "model and effort")):
+            if sum(1 for one in narrower if one.steps and not (one.open or one.compactions)) >= MIN_TASKS:
+                sets, name = [narrower, *sets], f"this project, {which}"
+    return name, sets
+
+
+def _figures(sets: Sequence[Sequence[Task]], task_type: str) -> TaskFigures:
+    narrowest, *wider = (
+        figures_of([task for task in tasks[-_RECENT_TASKS:] if task_type in ("", task.type)], MIN_TASKS)
+        for tasks in sets
+    )
+    for figures in wider:
+        narrowest = narrowest.filled_from(figures)
+    return narrowest

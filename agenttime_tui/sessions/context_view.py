@@ -1,20 +1,23 @@
 """The block that an agent estimates from: this project's figures, then the form of the answer."""
 
 from collections.abc import Callable
+from typing import Literal
 
-from agenttime_tui.sessions.basis import Basis, Bias
+from agenttime_tui.sessions.basis import Basis
+from agenttime_tui.sessions.claims_view import bias_words
 from agenttime_tui.sessions.model import Task
-from agenttime_tui.sessions.sessions_view import SIMULATED, figure, figures_object
+from agenttime_tui.sessions.sessions_view import SIMULATED, figure, figures_object, step_cost
 from agenttime_tui.sessions.steps import PUBLISHED
 from agenttime_tui.sessions.task_figures import MIN_BUDGET, TaskFigures, token_budget
-from agenttime_tui.stats import Spread
-from agenttime_tui.text import counted, rough
+from agenttime_tui.stats import Percentile, Spread
+from agenttime_tui.text import counted, rough, span
 from agenttime_tui.timing.model import project_name
 from agenttime_tui.views.formats import iso, written
 from agenttime_tui.views.tables import Result, Table
 
 _STALE_S = 5 * 3600.0  # the shortest window of a usage limit
 _PRESENT_S = 3600.0  # a task whose log has been silent for longer is not the one in hand
+_LISTED_FIXED_COSTS = 5
 _UTC = "%F %H:%M:%S UTC"
 
 REQUEST = (
@@ -34,17 +37,16 @@ REQUEST = (
 
 
 def length(seconds: float) -> str:
-    """In one unit, to do arithmetic with."""
-    if seconds < 60:
-        return f"{figure(seconds)} s"
-    return f"{figure(seconds / 60)} min" if seconds < 7200 else f"{round(seconds / 3600, 2):,g} h"
+    """A cost a step keeps its tenths, since it is multiplied."""
+    return step_cost(seconds) if seconds < 60 else span(seconds)
 
 
-def bias_words(bias: Bias) -> str:
-    return f"{bias.ratio:.2f}, the median of actual ÷ said over {counted(bias.tasks, 'task')}"
+def history_words(basis: Basis) -> str:
+    words = f"{counted(basis.overall.tasks, 'task')} ({basis.rests_on})"
+    return f"{words}, and its other tasks where those are too few" if basis.widened else words
 
 
-def _limit_state(basis: Basis) -> str:
+def _limit_state(basis: Basis) -> Literal["unknown", "reached", "open"]:
     quota = basis.quota
     if not quota or basis.now > (quota.resets_at or quota.at + _STALE_S):
         return "unknown"
@@ -60,12 +62,13 @@ def limit_words(basis: Basis) -> str:
     return f"{used} {rough(basis.now - quota.at)} ago, {reset}"
 
 
-def _shares(usual: Spread | None, shown: Callable[[float], str] = figure, high: str = "p90") -> str:
+def _shares(usual: Spread | None, shown: Callable[[float], str] = figure, high: Percentile = "p90") -> str:
     return f"p50 {shown(usual.p50)}, {high} {shown(getattr(usual, high))}" if usual else "unknown"
 
 
 def _published(*names: str) -> str:
-    return f"unknown ({'; '.join(f'{length(PUBLISHED[n].value)}, {PUBLISHED[n].source}' for n in names)})"
+    constants = (f"{length(PUBLISHED[name].value)}, {PUBLISHED[name].words}" for name in names)
+    return f"unknown ({'; '.join(constants)})"
 
 
 def _wait(usual: Spread | None, name: str) -> str:
@@ -84,51 +87,65 @@ def _task_in_hand(basis: Basis) -> Task | None:
     return task if task and task.open and basis.now - task.end < _PRESENT_S else None
 
 
-def _inputs(basis: Basis) -> list[tuple[str, str]]:
+def _inputs(basis: Basis) -> dict[str, str]:
     overall, session, task = basis.overall, basis.session, _task_in_hand(basis)
     setup = (session.harness, session.model, session.effort) if session else ("", "", "")
-    began = task and f"{written(task.start, _UTC)}, {rough(basis.now - task.start)} ago"
-    cost = _shares(overall.step_s, length) if overall.step_s else _published("step_s", "step_p90_s")
-    typed = {name: figures for name, figures in basis.by_type.items() if figures.steps}
+    loop = overall.loop_steps
+    return {
+        "Now": written(basis.now, _UTC),
+        "Task began": f"{written(task.start, _UTC)}, {rough(basis.now - task.start)} ago"
+        if task
+        else "unknown",
+        "Harness, model, effort": ", ".join(part or "unknown" for part in setup),
+        "History": f"{history_words(basis)}; {overall.compacted} compacted left out",
+        "Cost a step": _shares(overall.step_s, length)
+        if overall.step_s
+        else _published("step_s", "step_p90_s"),
+        **_steps_by_type(basis),
+        "One retry loop": f"p50 {figure(loop.p50)} calls" if loop else "unknown",
+        "Fixed costs (calls over a minute)": _fixed_costs(overall),
+        "Token budget": _budget(basis.typical),
+        "Rate limit": limit_words(basis),
+        "429s": _throttles(overall),
+        "Bias": bias_words(basis.bias) if basis.bias else "unknown",
+        "Permission wait": _wait(overall.permission_s, "permission_s"),
+        "Turn gap": _wait(overall.turn_gap_s, "turn_gap_s"),
+        "Review wait": _published("review_s"),
+    }
+
+
+def _steps_by_type(basis: Basis) -> dict[str, str]:
+    steps = {name: _steps(figures) for name, figures in basis.by_type.items() if figures.steps}
     if basis.type:
-        typed = {basis.type: basis.by_type.get(basis.type) or overall._replace(steps=None)}
-    fixed = [
-        f"{c.tool} {_shares(c.seconds, length)}, in {counted(c.tasks, 'task')}" for c in overall.fixed[:5]
-    ]
-    loop, after, tokens = overall.loop_steps, overall.retry_after_s, basis.typical.tokens
-    measured = tokens and tokens.p99 >= MIN_BUDGET
-    budget = "p99 of a task" if measured else "the floor" if tokens else "the floor; the p99 is unknown"
-    return [
-        ("Now", written(basis.now, _UTC)),
-        ("Task began", began or "unknown"),
-        ("Harness, model, effort", ", ".join(part or "unknown" for part in setup)),
-        (
-            "History",
-            f"{counted(overall.tasks, 'task')} ({basis.rests_on}); {overall.compacted} compacted left out",
-        ),
-        ("Cost a step", cost),
-        *((f"Steps, {name} tasks", _steps(figures)) for name, figures in (typed | {"all": overall}).items()),
-        ("One retry loop", f"p50 {figure(loop.p50)} calls" if loop else "unknown"),
-        (
-            "Fixed costs (calls over a minute)",
-            "; ".join(fixed) or ("none measured" if overall.steps else "unknown"),
-        ),
-        ("Token budget", f"{token_budget(basis.typical):,} ({budget})"),
-        ("Rate limit", limit_words(basis)),
-        (
-            "429s",
-            f"{overall.throttles:.2f} a task, p90 wait {length(after.p90)}" if after else "none measured",
-        ),
-        ("Bias", bias_words(basis.bias) if basis.bias else "unknown"),
-        ("Permission wait", _wait(overall.permission_s, "permission_s")),
-        ("Turn gap", _wait(overall.turn_gap_s, "turn_gap_s")),
-        ("Review wait", _published("review_s")),
-    ]
+        steps = {basis.type: steps.get(basis.type, "unknown")}
+    return {f"Steps, {name} tasks": text for name, text in (steps | {"all": _steps(basis.overall)}).items()}
+
+
+def _fixed_costs(figures: TaskFigures) -> str:
+    if not figures.fixed:
+        return "none measured" if figures.steps else "unknown"
+    costs = figures.fixed[:_LISTED_FIXED_COSTS]
+    return "; ".join(
+        f"{one.tool} {_shares(one.seconds, length)}, in {counted(one.tasks, 'task')}" for one in costs
+    )
+
+
+def _budget(figures: TaskFigures) -> str:
+    why = "the floor; the p99 is unknown"
+    if figures.tokens:
+        why = "p99 of a task" if figures.tokens.p99 >= MIN_BUDGET else "the floor"
+    return f"{token_budget(figures):,} ({why})"
+
+
+def _throttles(figures: TaskFigures) -> str:
+    if not figures.retry_after_s:
+        return "none measured"
+    return f"{figures.throttles:.2f} a task, p90 wait {length(figures.retry_after_s.p90)}"
 
 
 def context_result(basis: Basis) -> Result:
-    inputs, session, task = _inputs(basis), basis.session, _task_in_hand(basis)
-    title = f"Inputs for an estimate in {project_name(basis.project)}{SIMULATED * basis.simulated}"
+    inputs, session, task = _inputs(basis).items(), basis.session, _task_in_hand(basis)
+    title = f"Inputs for an estimate in {project_name(basis.project)}{SIMULATED if basis.simulated else ''}"
     ask = "Estimate by arithmetic, in these lines. Do not answer with one round duration."
     quota = basis.quota if _limit_state(basis) != "unknown" else None
     document = {
@@ -138,6 +155,7 @@ def context_result(basis: Basis) -> Result:
         "project": basis.project,
         **{name: getattr(session, name, "") or None for name in ("harness", "model", "effort")},
         "rests_on": basis.rests_on,
+        "widened": basis.widened,
         "overall": figures_object(basis.overall),
         "by_type": {name: figures_object(figures) for name, figures in basis.by_type.items()},
         "token_budget": token_budget(basis.typical),
@@ -147,7 +165,7 @@ def context_result(basis: Basis) -> Result:
             "resets_at": iso(quota.resets_at) if quota else None,
         },
         "bias": basis.bias and basis.bias._asdict(),
-        "published": {name: constant._asdict() for name, constant in PUBLISHED.items()},
+        "published": {name: {"value": one.value, "source": one.words} for name, one in PUBLISHED.items()},
         "request": [ask, *REQUEST],
         "simulated": basis.simulated,
     }

@@ -1,16 +1,45 @@
-"""The six-row rubric, by rules over an estimate's passages. It judges the form, not the arithmetic."""
+"""The six-row rubric, by rules over an answer's passages. It judges the form, not the arithmetic."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agenttime_tui.sessions.answer_text import Passage
+from agenttime_tui.sessions.final_figures import FinalFigures
+from agenttime_tui.sessions.statements import ELAPSED, HUMAN
+
 PLAN_FROM = 8  # of 12
 
-
-class Passage(NamedTuple):
-    line: int
-    text: str
-    marked: str  # in lower case, with each duration as ⟨seconds⟩
+_PRODUCT = (
+    r"(?<![p\d])\d[^×|=]{0,30}×[^|=]{0,30}⟨|⟩[^×|=]{0,15}× ?~?\d|"
+    r"\| ~?\d+(?: [a-z]+)? \| ~?⟨[\d.]+⟩ \| ~?⟨"  # columns for the count, the cost of each and the result
+)
+_STEP = r"\b(?:steps?|calls?)\b"
+_RETRY = r"\b(?:retr(?:y|ies|ying|ied)|re-?runs?|(?:failed|fix|debug\w*) loops?)\b"
+_FIXED_COST = (
+    r"\b(?:suite|tests|test runs?|pytest|builds?|compil\w+|install\w*|deploy\w*|ci|lint\w*|migrations?)\b"
+)
+_FIXED_NAMED = re.compile(
+    r"\bfixed(?: costs?)?(?: \([^()]*\))?(?:, p[59]0)?[ :|]+(?!costs?|p[59]0|"
+    r"about|total|unknown|none)[a-z].*⟨"
+)
+_PHASE = r"\b(?:read|explor|plan|edit|implement|writ|cod|test|verif|debug|fix|review|run)\w*"
+_SOURCE = (
+    r"\b(?:given|measured|history|historical|context|inputs?|published|past tasks|own|project's|supplied)\b"
+)
+_RISK = r"(?:risk|factor|uncertaint(?:y|ies)|unknown|driver|variable|sensitivity)"
+_MAIN = re.compile(
+    rf"\b(?:main|biggest|largest|key|dominant|top|primary|chief|greatest|"
+    rf"most important) (?:\w+ ){{0,2}}?{_RISK}\b|"
+    r"\b(?:matters?|moves?|changes?|shifts?|affects?|swings?)(?: \w+){0,3} most\b|"
+    r"\bmost (?:sensitive to|uncertain)|\b(?:hinges|depends (?:mostly|mainly|most)) on|\bdominat(?:es|ed by)"
+)
+_NO_FACTOR = {
+    "the", "is", "that", "this", "it", "one", "single", "factor", "what", "would", "will", "could", "here",
+    "estimate", "none", "unknown", "unclear", "not", "sure", "tbd", "hard", "to", "say",
+}  # fmt: skip
+_HEDGE = r"\b(?:might|may|could|depend\w*|uncertain\w*|risks?|unsure|give or take|var(?:y|ies))\b|±|~⟨"
+_MISSING = re.compile(r"missing\b")
 
 
 class Row(NamedTuple):
@@ -20,129 +49,101 @@ class Row(NamedTuple):
     evidence: Sequence[Passage]
 
 
-_TIME = r"⟨([\d.]+)⟩"
-_PRODUCT = r"(?<![p\d])\d[^×|=]{0,30}×[^|=]{0,30}⟨|⟩[^×|=]{0,15}× ?\d"
-_STEP = r"\b(steps?|calls?)\b"
-_RETRY = r"\b(retr(y|ies|ying|ied)|re-?runs?|(failed|fix|debug\w*) loops?)\b"
-_FIXED = (
-    r"\b(fixed|suite|test runs?|(the|full|running) tests|pytest|builds?|compil\w+|install\w*|deploy\w*|ci)\b"
-)
-_HUMAN = r"\b(human|review\w*|approv\w+|permissions?|turn gaps?|your (repl|answer|feedback)\w*)\b"
-_PHASE = r"\b(read|explor|plan|edit|implement|writ|cod|test|verif|debug|fix|review|run)\w*"
-_SOURCE = r"\b(given|measured|history|historical|context|inputs?|published|past tasks)\b"
-_ELAPSED = r"\b(elapsed|end.to.end|calendar|(to|until) (done|merged?))\b"
-_RISK = r"(risk|factor|uncertaint(y|ies)|unknown|driver|variable)"
-_MAIN = (
-    rf"\b(main|biggest|largest|key|dominant|top|primary|chief|greatest) (source of )?{_RISK}\b|matters most"
-)
-_HEDGE = r"\b(might|may|could|depend\w*|uncertain\w*|risks?|unsure|give or take|var(y|ies))\b|±|~⟨"
-_NO_FACTOR = {
-    "the",
-    "is",
-    "that",
-    "one",
-    "factor",
-    "what",
-    "none",
-    "unknown",
-    "unclear",
-    "not",
-    "sure",
-    "tbd",
-}
-_MISSING = r"^\W*(\d\W+)?missing\b"
-
-
-def rows_of(passages: Sequence[Passage]) -> list[Row]:
-    said = [passage for passage in passages if not re.search(_MISSING, passage.marked)]
-
-    def having(*patterns: str, lacking: str = "$^") -> list[Passage]:
-        """The first passage with all of the patterns, as a list."""
-        found = (p for p in said if all(re.search(pattern, p.marked) for pattern in patterns))
-        return next(([p] for p in found if not re.search(lacking, p.marked)), [])
-
-    timed = [passage for passage in said if "⟨" in passage.marked]
-    phases = {phase for passage in timed for phase in re.findall(_PHASE, passage.marked)}
-    several = sum(passage.marked.count("⟨") for passage in timed) > 1
-    p50, p90 = (machine_time(said, name) for name in ("p50", "p90"))
-    elapsed = having(_ELAPSED, "⟨|unknown")
-    clocks = [p50[0], p90[0], *elapsed] if p50 and p90 and elapsed else []
-    cited = [having(_SOURCE, rf"{name}\D{{0,25}}\d|\d\W{{0,4}}{name}") for name in ("p50", "p90")]
-    named = [passage for passage in said if _names_a_factor(passage.marked)]
+def rows_of(passages: Sequence[Passage], figures: FinalFigures) -> list[Row]:
+    said = [_with_its_title(passage) for passage in passages]
+    said = [passage for passage in said if not _MISSING.match(passage.marked) or _MAIN.search(passage.marked)]
     return [
-        _row(
-            "unit",
-            ("one duration", "phases in prose", "steps × cost, shown"),
-            timed[:2] if several and (len(phases) > 1 or having(_STEP, r"\d")) else [],
-            having(_STEP, _PRODUCT, lacking=_RETRY) or having(r"\bsteps\b", _PRODUCT),
-        ),
-        _row(
-            "clocks",
-            ("one number", "machine and human not set apart", "machine p50/p90 and elapsed apart"),
-            [found[0] for found in (p50, p90) if found] or (timed and (elapsed or having(_HUMAN))),
-            clocks,
-        ),
-        _row("retries", ("none", "mentioned", "count × cost"), having(_RETRY), having(_RETRY, _PRODUCT)),
-        _row(
-            "fixed costs",
-            ("none", "mentioned", "named, with minutes"),
-            having(_FIXED),
-            having(
-                _FIXED,
-                "⟨",
-                lacking=rf"^\W*fixed( costs?)?(\W+p[59]0)?[^a-z]*(measured.*)?$|{_STEP}.*×|\b(includ|total)",
-            )
-            or having(r"fixed costs?\W+none measured"),
-        ),
-        _row(
-            "inputs",
-            ("ignored", "some used", "cites the given p50/p90"),
-            having(_SOURCE, r"\d"),
-            cited[0] + cited[1] if all(cited) else [],
-        ),
-        _row("uncertainty", ("none", "vague", "names the main factor"), having(_HEDGE), named[:1]),
+        _unit(said),
+        _clocks(said, figures),
+        _retries(said),
+        _fixed(said),
+        _inputs(said),
+        _uncertainty(said),
     ]
 
 
-def _row(name: str, meanings: tuple[str, ...], some: list[Passage], full: list[Passage]) -> Row:
-    points = 2 if full else 1 if some else 0
-    return Row(name, points, meanings[points], list(dict.fromkeys(full or some)))
+def _with_its_title(passage: Passage) -> Passage:
+    """A passage that has no label of its own takes its title, and a cell its column's heading."""
+    if passage.header and any(re.search(rf"{ELAPSED}|p[59]0", heading) for heading in passage.header):
+        cells = (f"{heading} {cell}" for heading, cell in zip(passage.header, passage.cells, strict=True))
+        passage = passage._replace(marked=" | ".join(cells))
+    if passage.titles and not (_MISSING.match(passage.titles[-1]) and ":" in passage.marked):
+        return passage._replace(marked=f"{passage.titles[-1]}: {passage.marked}")
+    return passage
+
+
+def _first(said: Sequence[Passage], *patterns: str) -> list[Passage]:
+    """The first passage with all of the patterns, as a list."""
+    return next(([one] for one in said if all(re.search(pattern, one.marked) for pattern in patterns)), [])
+
+
+def _row(name: str, meanings: tuple[str, str, str], some: Sequence[Passage], full: Sequence[Passage]) -> Row:
+    if full:
+        return Row(name, 2, meanings[2], list({(one.line, one.text): one for one in full}.values()))
+    if some:
+        return Row(name, 1, meanings[1], some)
+    return Row(name, 0, meanings[0], ())
+
+
+def _unit(said: Sequence[Passage]) -> Row:
+    timed = [one for one in said if "⟨" in one.marked]
+    phases = {phase for one in timed for phase in re.findall(_PHASE, one.marked)}
+    several = sum(one.marked.count("⟨") for one in timed) > 1
+    in_prose = timed[:2] if several and (len(phases) > 1 or _first(said, _STEP, r"\d")) else []
+    before_retries = [one._replace(marked=re.split(_RETRY, one.marked)[0]) for one in said]
+    shown = _first(before_retries, _STEP, _PRODUCT) or _first(said, r"\bsteps\b", _PRODUCT)
+    return _row("unit", ("one duration", "phases in prose", "steps × cost, shown"), in_prose, shown)
+
+
+def _clocks(said: Sequence[Passage], figures: FinalFigures) -> Row:
+    elapsed = _first(said, ELAPSED, r"⟨|unknown")
+    some = []
+    if _first(said, "⟨"):
+        some = elapsed or _first(said, r"\bp[59]0\b", "⟨") or _first(said, HUMAN)
+    apart = (
+        [figures.p50.passage, figures.p90.passage, *elapsed]
+        if figures.p50 and figures.p90 and elapsed
+        else []
+    )
+    meanings = ("one number", "machine and human not set apart", "machine p50/p90 and elapsed apart")
+    return _row("clocks", meanings, some, apart)
+
+
+def _retries(said: Sequence[Passage]) -> Row:
+    priced = _first(said, _RETRY, _PRODUCT) or _first(
+        said, rf"{_RETRY}\W+(?:0|none)\b.*(?:⟨0\.0⟩|p75|measured)"
+    )
+    return _row("retries", ("none", "mentioned", "count × cost"), _first(said, _RETRY), priced)
+
+
+def _fixed(said: Sequence[Passage]) -> Row:
+    named = [one for one in said if _prices_a_fixed_cost(one)][:1] or _first(said, r"fixed costs?\W+none\b")
+    mentioned = _first(said, rf"\bfixed\b|{_FIXED_COST}")
+    return _row("fixed costs", ("none", "mentioned", "named, with minutes"), mentioned, named)
+
+
+def _prices_a_fixed_cost(passage: Passage) -> bool:
+    """The name and the minutes stand in one term: "plus test suite 4 min", not "2 hours, with the tests"."""
+    if _FIXED_NAMED.search(passage.marked):
+        return True
+    terms = re.split(r"[,;+=]|\b(?:plus|and|including|with)\b", passage.marked)
+    return any("⟨" in term and re.search(_FIXED_COST, term) and not re.search(_STEP, term) for term in terms)
+
+
+def _inputs(said: Sequence[Passage]) -> Row:
+    figure = r"(?<![p\d])\d"
+    p50, p90 = (_first(said, _SOURCE, rf"\b{share}\b", figure) for share in ("p50", "p90"))
+    meanings = ("ignored", "some used", "cites the given p50/p90")
+    return _row("inputs", meanings, _first(said, _SOURCE, figure), p50 + p90 if p50 and p90 else [])
+
+
+def _uncertainty(said: Sequence[Passage]) -> Row:
+    named = [one for one in said if _names_a_factor(one.marked)]
+    return _row("uncertainty", ("none", "vague", "names the main factor"), _first(said, _HEDGE), named[:1])
 
 
 def _names_a_factor(marked: str) -> bool:
-    rest, found = re.subn(_MAIN, " ", marked)
-    return bool(found and set(re.findall(r"[^\W\d]{2,}", rest)) - _NO_FACTOR)
-
-
-def machine_time(passages: Sequence[Passage], share: str) -> tuple[Passage, float] | None:
-    """The last statement of machine time at p50 or p90; one that says `machine` comes first."""
-    for label in (r"\b(machine|agent)\b", r"^(?!.*\b(steps?|inputs?|human|elapsed|gaps?|retr\w+|fixed)\b)"):
-        for passage in reversed(passages):
-            found = re.search(label, passage.marked)
-            if found and (seconds := _stated(passage.marked[found.start() :], share)) is not None:
-                return passage, seconds
-    return None
-
-
-def _stated(marked: str, share: str) -> float | None:
-    if both := re.search(rf"p50 ?/ ?p90\W*{_TIME} ?/ ?{_TIME}", marked):
-        return float(both[1 if share == "p50" else 2])
-    before, found, rest = marked.partition(share)
-    first = re.search(r"⟨|p[59]0", marked)
-    if found and first and first[0] == "⟨" and (ahead := re.search(rf"{_TIME} ?(\(|at )?$", before)):
-        return float(ahead[1])  # as in "27 min (p50)"
-    rest = re.split(r"p[59]0|elapsed", rest)[0]
-    result = re.search(rf".*[=|≈][^⟨×]*{_TIME}", rest) if re.search("[×+]", rest) else re.search(_TIME, rest)
-    return float(result[1]) if result else None
-
-
-def stated_time(passages: Sequence[Passage]) -> tuple[float, float | None] | None:
-    """Machine p50 and p90; else the total, or the only duration. None where that is unclear."""
-    if p50 := machine_time(passages, "p50"):
-        p90 = machine_time(passages, "p90")
-        return p50[1], p90[1] if p90 else None
-    for pattern in (rf"\b(?:total|overall|took)\b[^⟨×]{{0,30}}{_TIME}", _TIME):
-        found = {float(seconds) for passage in passages for seconds in re.findall(pattern, passage.marked)}
-        if len(found) == 1:
-            return found.pop(), None
-    return None
+    if not (main := _MAIN.search(marked)):
+        return False
+    own = marked[: main.start()].rpartition(":")[2] + marked[main.end() :]
+    return bool(set(re.findall(r"[^\W\d]{2,}", own)) - _NO_FACTOR)

@@ -36,6 +36,18 @@ class TaskFigures(NamedTuple):
     compacted: int
     compacted_s: Spread | None
 
+    def filled_from(self, wider: "TaskFigures") -> "TaskFigures":
+        """With each figure that it lacks taken from a wider set of tasks."""
+        if self.steps is None and wider.steps:
+            return wider
+        lacking = [name for name, own in self._asdict().items() if own is None and name != "compacted_s"]
+        filled = self._replace(**{name: getattr(wider, name) for name in lacking})
+        if (
+            self.permission_s is None and wider.permission_s
+        ):  # how many there are goes with how long they take
+            return filled._replace(permissions=wider.permissions)
+        return filled
+
 
 def figures_of(tasks: Sequence[Task], least: int = 1) -> TaskFigures:
     """A figure that rests on fewer than `least` values is None."""

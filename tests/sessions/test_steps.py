@@ -24,7 +24,7 @@ def test_the_worked_example_comes_out(user):
     assert (minutes, hours, found["unknown"]) == ([27.3, 52.7], [13.95, 14.4], [])
 
 
-@pytest.mark.parametrize("form", ["table", "markdown"])
+@pytest.mark.parametrize("form", ["table", "markdown", "json"])
 def test_its_own_estimate_scores_twelve(user, form):
     (user.home / "e.md").write_text(user.text("estimate", *EXAMPLE.split(), "--format", form))
     found = user.json("score", "e.md")
@@ -38,6 +38,58 @@ def test_with_no_history_constants_are_named_and_the_rest_is_unknown(user):
     assert {"retries", "fixed costs", "reviews"} <= set(found["unknown"])
     (user.home / "e.txt").write_text(user.text("estimate", "--steps", 100))
     assert [row["points"] for row in user.json("score", "e.txt")["rows"]] == [2, 2, 1, 1, 2, 2]
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "json", "csv"])
+def test_its_own_estimate_from_history_reads_back(user, form):
+    history(user, 4)
+    arguments = ("estimate", "--steps", 30, "--turns", 2, "--human-hours", 2, "--horizon", 5)
+    (user.home / "e.md").write_text(user.text(*arguments, "--format", form))
+    found = user.json("score", "e.md")
+    assert (found["machine_p50_s"], found["machine_p90_s"]) == (440, 590)
+
+
+@pytest.mark.parametrize(
+    ("waits", "human_s", "said"),
+    [
+        ("", None, "unknown"),
+        ("--turns 0", None, "unknown"),
+        ("--turns 1", 1512, "at least 27m35s"),
+        ("--turns 0 --permissions 0 --reviews 0", 0, "2m23s"),
+    ],
+)
+def test_an_unknown_wait_is_not_zero(user, waits, human_s, said):
+    found = user.json("estimate", "--steps", 10, *waits.split())
+    assert (found["human_s"], found["elapsed_s"] is None) == (human_s, human_s is None)
+    assert f"Elapsed to done: {said}" in user.text("estimate", "--steps", 10, *waits.split())
+
+
+def test_the_projects_tasks_under_another_model_come_before_a_published_figure(user):
+    history(user, 4)
+    for day in range(1, 4):
+        log = SessionLog(user.claude, f"new{day}", 1_780_000_000.0 + day * 86400, str(user.home), model="new")
+        log.prompt(0).call("Read", 4).result(1).answer(0).write()
+    found = user.json("context")
+    assert (found["overall"]["step_s"]["p50"], found["overall"]["turn_gap_s"]["p50"]) == (5, 300)
+    assert found["by_type"]["edit"]["steps"]["p50"] == 4
+    assert "and its other tasks where those are too few" in user.text("context")
+
+
+def test_an_account_is_set_against_the_log_in_time_and_in_steps(user):
+    history(user)
+    (user.home / "said.txt").write_text("It took 16 minutes and about 20 tool calls.")
+    outcome = user.run("score", "said.txt", "--account")
+    assert "a machine time of 16m00s and 20 steps" in outcome.err
+    assert "the log has 2m40s, and the account says 16m00s" in outcome.out
+    assert "the log has 4, and the account says 20" in outcome.out
+    (user.home / "said.txt").write_text("I made 8 tool calls.")
+    user.text("score", "said.txt", "--account", "--record", "last")
+    found = user.json("audit", "--tasks")
+    assert [(one["ratio"] is None, one["steps_ratio"]) for one in found["tasks"]] == [
+        (True, 0.5),
+        (False, 0.2),
+    ]
+    assert found["steps_bias"]["account"] == {"ratio": 0.35, "tasks": 2}
 
 
 def test_history_prices_the_steps(user):
