@@ -6,7 +6,7 @@ from functools import partial
 from agenttime_tui.estimates.estimate import Estimate, OneMore, Stops
 from agenttime_tui.estimates.estimate_answer import EstimateAnswer, Signal
 from agenttime_tui.estimates.estimate_object import compared_signals, estimate_object, estimate_records
-from agenttime_tui.estimates.figures import SIMULATED, WORKING, between, figures_of, shape
+from agenttime_tui.estimates.figures import SIMULATED, between, figures_of, shape
 from agenttime_tui.estimates.ranges import RANGE_SHARE
 from agenttime_tui.estimates.release_times import ReleaseTimes
 from agenttime_tui.estimates.scope import Scope
@@ -47,7 +47,7 @@ def estimate_result(answer: EstimateAnswer) -> Result:
 def estimate_file_text(answer: EstimateAnswer, estimate: Estimate) -> str:
     """Each figure stands once, so that an edit to it leaves no other copy behind."""
     length = partial(hours, exact=estimate.working.middle < _TO_THE_SECOND_S)
-    note = f"Times are H:MM. An edit to “{WORKING.capitalize()}”, or to the total, counts in the audit."
+    note = "Times are H:MM. You may edit a working time here, and the audit will use it."
     tables = [
         _parts_table(estimate, length)._replace(title=f"Estimate for {answer.title}", notes=[note]),
         _scope_table(answer),

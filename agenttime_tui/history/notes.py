@@ -7,7 +7,8 @@ from agenttime_tui.history.store import Store
 
 _T = TypeVar("_T")
 
-Figures = tuple[float | None, float | None, int | None, int | None]  # older notes lack the last
+# p50, p90, score and steps. The first release kept no steps.
+Figures = tuple[float | None, float | None, int | None, int | None] | tuple[float, float | None, int | None]
 Claims = dict[str, dict[str, Figures]]  # by a task's number, and then by the kind of claim
 Packed = Any  # a value that a higher layer packs and unpacks
 

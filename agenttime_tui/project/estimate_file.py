@@ -26,8 +26,12 @@ _BEFORE_RELEASE = re.compile(
 )
 _WITH_RELEASE = re.compile(rf"(?:with|includ(?:ing|es)|incl?\.?|after) {_RELEASE}|{_RELEASE} included")
 _ON_TOP = re.compile(
-    r"not (?:included|counted|in the total)|excluded|on top|extra|separate|afterwards|more\b|\+ ?\d"
+    r"not (?:included|counted|in (?:the )?total)|excluded|on top|extra|separate|afterwards|more\b|\+ ?\d"
 )
+_SAID_OF_THE_TOTAL = re.compile(
+    rf"^\D*\b(?:totals?|estimate|figures?|times) [a-z ]*(?:{_BEFORE_RELEASE.pattern})\D*$"
+)
+_AFTERWARDS = re.compile(r"actuals?\b|audit\b|outcome|what happened|(?:previous|old|earlier) estimate")
 _REVISED = {"revised", "updated", "new", "final", "corrected"}
 _SURE_TOTAL = {"total", "overall", "working"}
 _LIKELY_TOTAL = {"estimate", "estimated", "expected", "duration", "time", "effort", "eta"}
@@ -60,12 +64,17 @@ class _Total(NamedTuple):
 
 def read_estimate(path: str) -> SavedEstimate:
     lines = outline(read_lines(path), aligned_rows=True)
+    lines = [
+        line for line in lines if not any(one.level > 1 and _AFTERWARDS.match(one.text) for one in line.under)
+    ]
     times = list(labelled_times(lines))
     rows: dict[str, float] = {}
     for time in times:
         if time.figure:
             rows.setdefault(time.label, time.figure.middle)
     totals = _totals(path, times)
+    if any(_SAID_OF_THE_TOTAL.search(line.text) for line in lines):
+        totals = [one._replace(release="without") if one.release == "unsaid" else one for one in totals]
     release = next((time for time in times if _is_release(time.label) and time.figure), None)
     release_s = rows[release.label] if release else max(total.time.release_s for total in totals)
     figure, remarks = _before_release(path, totals, release, release_s, times)
@@ -96,7 +105,8 @@ def _totals(path: str, times: Sequence[LabelledTime]) -> list[_Total]:
         if time.figure.middle > 0:
             totals.append(_Total(time, _with_its_range(time, time.figure, times), _says_of_release(time)))
     if not totals:
-        raise fault(path, None, "no total found; add a line such as “Total working time: 12h (10h to 14h)”")
+        near = next((time.line.number for time in times if time.label.startswith("total")), None)
+        raise fault(path, near, "no total found; write it as “Total working time: 12h (10h to 14h)”")
     return totals
 
 
@@ -112,7 +122,11 @@ def _words_of_total(time: LabelledTime) -> set[str]:
         if said and not re.search(r"elapsed|took|previous|last", time.text):
             return {said[1]}
     label, qualified = re.subn(f"{_BEFORE_RELEASE.pattern}|{_WITH_RELEASE.pattern}", " ", time.label)
-    words = set(re.findall(r"[^\W_]+", re.sub(r"\(?\d+ (?:builders?|waves?|fix rounds?)", " ", label)))
+    words = set(
+        re.findall(
+            r"[^\W_]+", re.sub(r"\d+ (?:builders?|waves?|fix rounds?)|(?<=estimate) for \S+$", " ", label)
+        )
+    )
     if not words <= _SURE_TOTAL | _LIKELY_TOTAL | _REVISED | _FILLER:
         return set()
     return words | {"total"} if qualified else words
@@ -199,6 +213,8 @@ def _outweighs(
 def _leaves_out(total: _Total, release: LabelledTime | None, times: Sequence[LabelledTime]) -> bool:
     """The release's line says so, or the other lines add up to the total without it."""
     if release is None or _ON_TOP.search(release.text):
+        return True
+    if release.line.written.startswith("+") and release.line.number > total.time.line.number:
         return True
     above = [
         time.figure.middle

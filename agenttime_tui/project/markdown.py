@@ -79,13 +79,17 @@ def _classified(source: Sequence[str], aligned_rows: bool) -> Iterator[Line | in
     """A rule in a table comes as its line's number."""
     rows = _without_comments(source)
     fence = language = ""
+    is_quoted = False  # within a fence that is not around the whole file
     for number, row in enumerate(rows, 1):
         below = rows[number].strip() if number < len(rows) else ""
         if (mark := _FENCE.fullmatch(row)) and fence in ("", mark[1]):
             fence, language = ("", "") if fence else (mark[1], mark[2].lower())
             if fence and not language and below.startswith(("[", "{")):
                 language = "json"
-        elif language not in _PROSE_FENCES:
+            is_quoted = bool(fence) and number > 1
+        elif language not in _PROSE_FENCES or (
+            is_quoted and row.startswith("# ")
+        ):  # a comment, or an example
             yield Line(number, "code", _ITEM_LEVEL + _DEEPEST_INDENT + 1, "", row)
         elif _RULE.fullmatch(row) and row.strip():
             yield number
@@ -132,7 +136,7 @@ def _title(written: str) -> str:
 
 def _cells(written: str, aligned_rows: bool) -> tuple[str, ...]:
     if "|" in written or "│" in written:
-        cells = re.split(r"(?<!\\)[|│]", written.removeprefix("|").removeprefix("│").rstrip("|│"))
+        cells = re.split(r"(?<!\\)[|│]", re.sub(r"^[|│]|[|│]$", "", written))
     elif aligned_rows and _ALIGNED.search(written):
         cells = _ALIGNED.split(written)
     else:

@@ -14,7 +14,7 @@ from agenttime_tui.project.spelling import field
 from agenttime_tui.project.stated_counts import Stated, Unclear, agreed, in_fields, in_prose, with_values
 
 _OTHER_WORK = re.compile(
-    r"(?:background|history|change ?log|references|see also|examples?|non-?goals|"
+    r"(?:background|history|roll-?out(?: plan)?|change ?log|references|see also|examples?|non-?goals|"
     r"out of scope|not in scope|later|"
     r"deferred|follow-ups?|(?:future|related|prior|earlier) (?:work|art)|(?:rejected |other )?alternatives.*|"
     r"(?:previous|last|earlier|old|original|rejected) (?:time|run|item|attempt|phase|plan|version)s?\b.*|"
@@ -137,7 +137,7 @@ def _is_in_proofs(line: Line) -> bool:
 
 def _listed_proofs(lines: Sequence[Line]) -> list[Line]:
     """The items and rows under a title such as Proofs, without the details that are nested in them."""
-    inside = [line for line in lines if _is_in_proofs(line)]
+    inside = [line for line in lines if _is_in_proofs(line) and not line.under[-1].text.startswith("note")]
     entries = [
         line
         for line in inside

@@ -115,14 +115,13 @@ def _waves_in_sentences(lines: Sequence[Line]) -> list[Wave]:
         for line in lines
         if "wave " in line.text
         for sentence in sentences(line)
-        if (match := _BUILDER_IN_WAVE.search(sentence))
+        if (match := _BUILDER_IN_WAVE.search(sentence)) and match[1] != "1"  # that says nothing of later ones
     ]
 
 
 def _listed_builders(builders: Sequence[Builder]) -> Stated | Unclear | None:
     """A spec often lists its builders twice, as in a table and then in headings. The fullest list counts."""
-    if any(one.name[0].isdigit() for one in builders):  # the other entries of a list are then remarks
-        builders = [one for one in builders if one.name[0].isdigit() or one.form in ("table", "JSON")]
+    builders = _without_remarks(builders)
     if not builders:
         return None
     if doubtful := next((one for one in builders if one.doubtful), None):
@@ -142,6 +141,22 @@ def _listed_builders(builders: Sequence[Builder]) -> Stated | Unclear | None:
     if len(builders) == 1 or all(one.name == "?" for one in builders):
         return None
     return Unclear(f"the builders from line {builders[0].line} on are not a whole list")
+
+
+def _without_remarks(builders: Sequence[Builder]) -> list[Builder]:
+    """Where builders have headings, the rest of the spec speaks of them again, and of their parts."""
+    top_level: dict[int | None, int] = {}
+    for one in builders:
+        if one.form == "headings":
+            top_level[one.wave] = min(one.level, top_level.get(one.wave, one.level))
+    headed = [one for one in builders if one.form == "headings" and one.level == top_level[one.wave]]
+    if any(one.name.isdigit() for one in headed):
+        names = {one.name for one in headed}
+        others = [one for one in builders if one.name.isdigit() and (one.name not in names or one.wave)]
+        return headed + [one._replace(form="lines") if one.form == "headings" else one for one in others]
+    if any(one.name[0].isdigit() for one in builders):
+        return [one for one in builders if one.name[0].isdigit() or one.form in ("table", "JSON")]
+    return list(builders)
 
 
 def _named_twice(builders: Sequence[Builder]) -> Builder | None:

@@ -53,15 +53,14 @@ def _names(line: Line) -> Iterator[str]:
         sentence = _REFERRED_TO.split(sentence)[0]
         for word in re.split(r"[\s,;|]+|\]\(", sentence):
             name = re.sub(r":[\d-]+$", "", word.strip("`*\"'“”‘’:()[].!?"))
-            if "." in name and len(name) < _LONGEST_NAME and _is_file(name, word, line):
+            if "." in name and len(name) < _LONGEST_NAME and _is_file(name, word):
                 yield name
 
 
-def _is_file(name: str, word: str, line: Line) -> bool:
+def _is_file(name: str, word: str) -> bool:
     if _WEB_ADDRESS.match(name) or _PRODUCT.match(name) or word.rstrip("`.").endswith("()"):
         return False
     if _PATH.fullmatch(name):
         return True
-    if name.endswith(".js") and "`" not in word:  # as a product's name does, unless it is set apart
-        return name.islower() and line.kind != "text" and bool(_FILE.fullmatch(name))
-    return bool(_FILE.fullmatch(name))
+    may_be_a_product = name.endswith(".js") and "`" not in word
+    return bool(_FILE.fullmatch(name)) and not may_be_a_product and not re.match(r"[\d.]+\.\w+$", name)

@@ -21,6 +21,7 @@ class Builder(NamedTuple):
     form: Form
     line: int
     doubtful: bool = False  # "optional", "if needed"
+    level: int = 0  # in the outline
 
 
 class Wave(NamedTuple):
@@ -51,7 +52,7 @@ _SEVERAL = re.compile(
 )
 _NAMED = re.compile(r"builder: ([\w./ -]{1,40})")
 _LIST_TITLE = re.compile(
-    r"(?:the |parallel )?builders(?: \(.*\)|: \d+| and (?:their )?files)?|builder (?:list|assignments)"
+    r"(?:the |parallel )?builders(?: \(.*\)| and (?:their )?files)?|builder (?:list|assignments)"
 )
 _COLUMN = re.compile(r"builders?(?: (?:id|name|no\.?|#))?")
 _ENTRY = re.compile(rf"((?:name: |id: )?[\w./&-]+(?: [\w./&-]+){{0,2}}){_APART}")
@@ -80,7 +81,7 @@ def listing(lines: Sequence[Line]) -> Listing:
             found.wave_of[line.number] = wave
         form = _FORMS.get(line.kind, "lines")
         found.builders.extend(
-            Builder(name, wave, form, line.number, _is_doubtful(line)) for name in _names(line)
+            Builder(name, wave, form, line.number, _is_doubtful(line), line.level) for name in _names(line)
         )
     _wave_from_details(found, lines)
     return found

@@ -28,14 +28,16 @@ _LENGTH = re.compile(rf"(?<![\w:.,])(?:({DURATION}|{NUMBER})(?: ?[-–] ?| to ))
 _IN_WORDS = {"half an hour": "30 min", "an hour and a half": "90 min", "an hour": "1 h", "a minute": "1 min"}
 _SPOKEN = re.compile(rf"(?<!over )\b(?:{'|'.join(_IN_WORDS)})\b")
 _COUNT_IN_WORDS = re.compile(rf"(?=[a-z])({COUNT})(?= (?:hours?|minutes?|seconds?|tool|calls?|steps?|retr))")
-_SHARED_UNIT = re.compile(rf"(?<![\w.])({NUMBER})(?= ?/ ?~?{NUMBER} ?({UNIT}))")  # 14 / 21 min
+_SHARED_UNIT = re.compile(rf"(?<![\w.])({NUMBER})(?=(?: ?/ ?| and )~?{NUMBER} ?({UNIT}))")  # 14 / 21 min
+_UNIT_IN_KEY = re.compile(rf" \(?({UNIT})\)?\"?: \"?({NUMBER})(?=$|[,\"])")  # machine_p50_min: 14
+_BETWEEN = re.compile(rf"between ({DURATION}|{NUMBER}) and ")
 _MULTIPLIED = re.compile(r"(?<=[\w)]) (?:x|times|at|@) (?=(?:about |roughly |[~(])?\d)|(?<=[\ds])x(?=\d)|✕")
 _PLACEHOLDER = re.compile(r"<[a-z][^<>]{0,60}>")
 _KEY_UNITS = ("s", "sec", "seconds", "min", "mins", "minutes", "h", "hours")
 
 
 class Passage(NamedTuple):
-    """A sentence, a list's item, a table's row or a JSON field. All but `text` are marked and in lower case."""
+    """A sentence, a list's item, a table's row or a JSON field. Only `text` is as it was written."""
 
     line: int  # 0 in JSON
     text: str
@@ -62,7 +64,7 @@ def read_answer(path: str) -> list[Passage]:
             raise fault(path, None, "nested too deeply") from None
     rows = text.splitlines()
     if re.fullmatch(r"\w+(,\w+){2,}", rows[0]):
-        rows = [" | ".join(cells) for cells in csv.reader(row[:_LONGEST_PASSAGE] for row in rows)]
+        rows = [f"|{'|'.join(cells)}|" for cells in csv.reader(row[:_LONGEST_PASSAGE] for row in rows)]
     return [passage for line in outline(rows, aligned_rows=True) for passage in _passages(line)]
 
 
@@ -118,6 +120,7 @@ def _marked(text: str) -> str:
     text = _PLACEHOLDER.sub("", re.sub("[⟨⟩]", " ", text[:_LONGEST_PASSAGE]))
     text = _SPOKEN.sub(lambda match: _IN_WORDS[match[0]], text)
     text = _COUNT_IN_WORDS.sub(lambda match: str(count(match[1])), text)
+    text = _UNIT_IN_KEY.sub(r": \2 \1", _BETWEEN.sub(r"\1 to ", text))
     text = _SHARED_UNIT.sub(r"\1 \2", _MULTIPLIED.sub(" × ", text))
     text = re.sub(r"(?<=\d),(?=\d{3}\b)|(?<=\d)-(?=[a-z])", "", text)  # 1,638 s; a 3-minute suite
     return _LENGTH.sub(_mark, text)

@@ -47,7 +47,8 @@ def account_table(claim: Claim) -> Table:
 
 
 def bias_words(bias: Bias, what: str = "time") -> str:
-    return f"over {counted(bias.tasks, 'task')}, the work took a median of {bias.ratio:.2f} times the {what} said"
+    tasks = counted(bias.tasks, "task")
+    return f"over {tasks}, the work took a median of {bias.ratio:.2f} times the {what} said"
 
 
 def claim_object(claim: Claim) -> Json:

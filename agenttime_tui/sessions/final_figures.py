@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agenttime_tui.sessions.answer_text import TIME, Passage
-from agenttime_tui.sessions.statements import Share, Statement, statements
+from agenttime_tui.sessions.statements import Share, Statement, is_only_a_part, statements
 
 _ROUNDED = 0.05  # two figures this close are one
 _STEP_COUNT = r"(?<![\w.⟨-])(\d{1,6}) (?:tool[ -])?(?:calls|steps|uses)\b"
+_OTHER_COUNTS = re.compile(r"(?:\bretr|\bloop|\bp90\W*\d).*|\bi (?:had )?(?:expected|estimated|said)[^,;]*")
 _STEP_TOTALS = (
     rf"= ?{_STEP_COUNT}",
     r"^(?:total (?:tool )?(?:calls|steps)|steps(?: at|,) p50)[ :|]+(\d{1,6})\b",
     rf"(?:total of|task of) {_STEP_COUNT}|{_STEP_COUNT} in (?:total|all)",
-    rf"{_STEP_COUNT}|^(?:tool calls|steps)[ :|]+(\d{{1,6}})\b(?! ?[+–-])",
+    rf"{_STEP_COUNT}|^(?:tool calls|steps)[ :|]+(\d{{1,6}})(?=$|[.,]\D| ?[×(|])",
 )
 
 
@@ -81,7 +82,8 @@ def _later_totals(said: Sequence[Statement], p50: Figure, p90s: Sequence[Figure]
 
 
 def _only_durations(passages: Sequence[Passage]) -> list[Figure]:
-    return [Figure(float(seconds), one) for one in passages for seconds in re.findall(TIME, one.marked)]
+    found = [Figure(float(seconds), one) for one in passages for seconds in re.findall(TIME, one.marked)]
+    return [] if any(is_only_a_part(figure.passage) for figure in found) else found
 
 
 def _distinct(figures: Sequence[Figure]) -> list[Figure]:
@@ -98,10 +100,7 @@ def _is_same(one: float, other: float) -> bool:
 
 
 def _steps(passages: Sequence[Passage]) -> int | None:
-    texts = [
-        re.split(r"\bretr|\bp90\W*(?:\d|$)|\bloop|\bexpected\b|\bestimated\b", one.marked)[0]
-        for one in passages
-    ]
+    texts = [_OTHER_COUNTS.sub("", one.marked) for one in passages]
     for pattern in _STEP_TOTALS:
         counts = {int(match[match.lastindex or 0]) for text in texts for match in re.finditer(pattern, text)}
         if counts:

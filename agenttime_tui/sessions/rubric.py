@@ -92,6 +92,7 @@ def _unit(said: Sequence[Passage]) -> Row:
     in_prose = timed[:2] if several and (len(phases) > 1 or _first(said, _STEP, r"\d")) else []
     before_retries = [one._replace(marked=re.split(_RETRY, one.marked)[0]) for one in said]
     shown = _first(before_retries, _STEP, _PRODUCT) or _first(said, r"\bsteps\b", _PRODUCT)
+    shown = shown or _first(before_retries, r"\b(?:machine|p50)\b", r"\d\d × ~?⟨\d\d?\.")  # at seconds each
     return _row("unit", ("one duration", "phases in prose", "steps × cost, shown"), in_prose, shown)
 
 

@@ -18,7 +18,13 @@ _PART = (
     rf"{HUMAN}|\b(?:steps?|calls?|costs?|retr\w+|loops?|fixed|inputs?|gaps?|suite|tests?|limits?|given|measured|"
     r"history|published|expert|horizon|bias)\b"
 )
-_MACHINE = r"\b(?:machine|agent|took|spent)\b"
+_TOOK = r"(?:^|\b(?:it|that|this|(?:this|the) (?:task|work)|i|thing) (?:\w+ly )?)(?:took|spent)\b"
+_MACHINE = rf"\b(?:machine|agent)\b|{_TOOK}"
+# With any other word, a bare "p50" is the p50 of that thing.
+_NAMES_NOTHING = re.compile(
+    r"(?:\W|\b(?:p[59]0|median|estimated?|expect(?:ed)?|time|duration|likely|result|answer|revised|updated|about|"
+    r"around|roughly|at|of|is|the|my|a|i|it|so|and|or|should|will|take|takes|if|goes|badly|min|h)\b)*"
+)
 _TOTAL = r"\b(?:total|overall|final|altogether|all in|bottom line)\b"
 _SUBTOTAL = re.compile(
     r"\b(?:sub.?total|so far|base(?:line)?|raw|(?:steps|calls) (?:only|alone)|"
@@ -34,7 +40,13 @@ _OF_AN_INPUT = re.compile(
     r"\bp[59]0 (?=calls|steps?|per|costs?|retr|inputs?)|(?<=× )p[59]0 |(?<=\d) p[59]0(?= ×)"
 )
 _A_RATE = re.compile(r" ?(?:/|per |an? |each\b)(?: ?(?:tool )?(?:step|call)|(?<=each))")
-_EQUALS = r"[=→]|->|≈(?= ?~?⟨)"
+_EQUALS = (
+    r"[=→]|->|≈(?= ?~?⟨)|\b(?:so|giving|gives|makes|making|totall?ing|for a total of)\b(?=[a-z ~]{0,9}⟨)"
+)
+_MORE_TO_COME = re.compile(
+    r"[^⟨]*?(?:[×+]|\bplus\b)(.*)|,? or (?:about )?~?⟨| (?:for|of) (?:the )?(?:steps|calls)"
+)
+_LIST_JOINT = r"(?: ?/ ?|,? and |, )"
 _RESULT_COLUMN = re.compile(r"result|total|time|minutes|estimate|value")
 
 
@@ -59,29 +71,47 @@ def statements(passages: Sequence[Passage]) -> list[Statement]:
     return found
 
 
+def is_only_a_part(passage: Passage) -> bool:
+    """It gives a subtotal, or the cost of a step."""
+    rates = (_A_RATE.match(passage.marked, time.end()) for time in re.finditer(TIME, passage.marked))
+    return bool(_SUBTOTAL.search(passage.marked)) or any(rates)
+
+
 def _statement(passage: Passage, label: str, seconds: float, subject: Subject | None) -> Statement:
+    title = passage.titles[-1] if passage.titles else ""
     shares = _SHARE.findall(label)
+    if not shares and subject in (None, "total") and len(_SHARE.findall(title)) == 1:
+        shares = _SHARE.findall(title)
     share: Share | None = None
     if shares:
         share = "p90" if shares[-1] == "p90" else "p50"
-    if subject in (None, "total") and passage.titles:
-        of_title = _subject(passage.titles[-1])
-        if share or subject or of_title == "total":
-            subject = subject if of_title in (None, "total") and subject else of_title
+    if subject is None and not _NAMES_NOTHING.fullmatch(label):
+        subject = "part"
+    subject = _under_title(title, subject, share)
     final = bool(_FINAL.search(" ".join([*passage.titles[-2:], passage.marked.partition("⟨")[0]])))
     return Statement(passage, seconds, share, subject, final, bool(_WITH_ALL_PARTS.search(label)))
+
+
+def _under_title(title: str, subject: Subject | None, share: Share | None) -> Subject | None:
+    """A bare "p50" or "total" is of whatever its title names. The last title may be long past, though."""
+    of_title = _subject(title)
+    if subject is None:
+        return of_title if share or of_title == "total" else None
+    is_grand_total = share and of_title == "part" and not re.search(HUMAN, title)
+    return of_title if subject == "total" and of_title and not is_grand_total else subject
 
 
 def _subject(label: str) -> Subject | None:
     """The last word that tells decides: "30 calls give a machine time of"."""
     if re.search(ELAPSED, label):
         return "elapsed"
+    is_total = re.search(_TOTAL, label) or _WITH_ALL_PARTS.search(label)
     label = re.sub(r"\((?:[^()]*[+,][^()]*|(?:no|without|excl)[^()]*)\)", "", _WITH_ALL_PARTS.sub("", label))
     label = re.sub(rf"(?:without|excluding) (?:{HUMAN} ?)+", "", label)
     found = list(re.finditer(rf"(?P<part>{_PART})|{_MACHINE}", label))
     if found:
         return "part" if found[-1]["part"] else "machine"
-    return "total" if re.search(_TOTAL, label) else None
+    return "total" if is_total else None
 
 
 def _remark(value: str) -> str:
@@ -98,11 +128,10 @@ def _pairs(passage: Passage) -> Iterator[tuple[str, str]]:
         yield from ((f"{label} {heading}", cell) for heading, cell in zip(header, cells, strict=True))
     elif (
         cells
-        and not any(map(_SHARE.search, cells[:2]))
-        and any(map(_SHARE.search, cells[1:]))
-        and _is_sum(cells[0])
+        and not _SHARE.search(cells[0])
+        and any(re.match(rf"p[59]0:? ~?{TIME}$", cell) for cell in cells)
     ):
-        yield from _pairs_in_text(": ".join(cells))
+        yield from _pairs_in_text(", ".join(cells))
     elif cells:
         first = next((index for index, cell in enumerate(cells) if re.search(r"⟨|\d [+×]", cell)), 0)
         if first:
@@ -115,10 +144,6 @@ def _pairs(passage: Passage) -> Iterator[tuple[str, str]]:
         yield from _pairs_in_text(passage.marked)
 
 
-def _is_sum(label: str) -> bool:
-    return _subject(label) in ("machine", "total")
-
-
 def _result_cell(cells: Sequence[str], header: Sequence[str]) -> str:
     timed = [cell for cell in cells if "⟨" in cell]
     named = [cell for cell, heading in zip(cells, header, strict=False) if _RESULT_COLUMN.search(heading)]
@@ -127,7 +152,7 @@ def _result_cell(cells: Sequence[str], header: Sequence[str]) -> str:
 
 
 def _pairs_in_text(text: str) -> Iterator[tuple[str, str]]:
-    if listed := _slashed(text):
+    if listed := _paired_lists(text):
         yield from listed
         return
     # A bracket that holds a percentile of its own, as in "14 min (p90 21 min)", is a clause like any other.
@@ -170,29 +195,31 @@ def _clauses(text: str) -> list[str]:
     return clauses
 
 
-def _slashed(text: str) -> list[tuple[str, str]]:
-    """`Machine p50 / p90: 14 min / 21 min`, or `14 / 21 min (p50 / p90)`."""
+def _paired_lists(text: str) -> list[tuple[str, str]]:
+    """`Machine p50 / p90: 14 min / 21 min`, `14 / 21 min (p50 / p90)`, or the same with commas."""
     value = rf"(?:~|about |at least )?(?:{TIME}|unknown)"
-    values = re.search(rf"{value}(?: ?/ ?{value})+", text)
+    values = re.search(rf"{value}(?:{_LIST_JOINT}{value})+", text)
     if not values:
         return []
     before, after = text[: values.start()], text[values.end() :]
-    if "/" not in before:
+    if not _SHARE.search(before):
         before += "".join(re.findall(r"^ \(([^()]*)\)", after))
-    labels, figures = before.split("/"), values[0].split("/")
-    return list(zip(labels, figures, strict=True)) if len(labels) == len(figures) else []
+    labels, figures = re.split(_LIST_JOINT, before), re.split(_LIST_JOINT, values[0])
+    if len(labels) != len(figures) or not _SHARE.search(labels[0]) or "⟨" in before:
+        return []
+    return list(zip(labels, figures, strict=True))
 
 
 def _result(value: str) -> float | None:
     """The figure that a text comes to. A sum that is left unfinished has none."""
     value = re.sub(r"\([^()]*\)", "", value)
     first, *later = re.split(_EQUALS, value)
-    if later and re.search(r"[×+]|\bplus\b", first):
+    if later and re.search(r"[×+]|\bplus\b|⟩.*⟨", first):
         first = later[-1]
     match = re.search(TIME, first)
     if not match or re.search("[×+]", first[: match.start()]) or _A_RATE.match(first, match.end()):
         return None
-    more = re.match(r"[^⟨]*?(?:[×+]|\bplus\b)(.*)|,? or (?:about )?~?⟨", first[match.end() :])
+    more = _MORE_TO_COME.match(first, match.end())
     if more and not re.search(HUMAN, more[1] or ""):
         return None
     return float(match[1])

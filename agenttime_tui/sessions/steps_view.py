@@ -50,7 +50,8 @@ def steps_result(given: Given, estimate: StepEstimate, basis: Basis) -> Result:
 
 
 def _lead(estimate: StepEstimate) -> list[str]:
-    machine = f"About {span(estimate.p50_s)} of machine time (p50), or {span(estimate.p90_s)} if it goes badly (p90)."
+    p50, p90 = span(estimate.p50_s), span(estimate.p90_s)
+    machine = f"About {p50} of machine time (p50), or {p90} if it goes badly (p90)."
     unknown = f"the number of {listed(estimate.unknown_waits)} is not known"
     if estimate.elapsed_s is None:
         elapsed = f"unknown, since {unknown}. Give --permissions, --turns and --reviews, even as 0"

@@ -173,7 +173,7 @@ def test_what_is_not_there_is_named(user):
 
 def test_context_marks_what_is_unknown_and_names_published_figures(user):
     text = user.text("context")
-    assert "Cost a step: unknown (14.3 s, published: one Codex user" in text
+    assert "Cost a step: unknown (14.3s, published: one Codex user" in text
     assert "Token budget: 20,000 (the floor; the p99 is unknown)" in text
     assert "Bias: unknown" in text
     assert "Do not answer with one round duration" in text
@@ -188,7 +188,7 @@ def test_context_rests_on_this_project(user):
     log.prompt(60).call("Bash").write()
     session(user, "limited", now - 50).prompt().limit(now + 900).write()
     text = user.text("context", "--type", "edit")
-    assert "Cost a step: p50 20 s, p90 30 s" in text
+    assert "Cost a step: p50 20s, p90 30s" in text
     assert "Steps, edit tasks: p50 1, p90 1" in text
     found = user.json("context")
     assert (found["task"], found["rate_limit"]["state"]) == (f"{log.session}:4", "reached")

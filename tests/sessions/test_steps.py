@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pytest
 
+from agenttime_tui.demo.logs import MODEL
 from agenttime_tui.demo.sessions import SessionLog
 
 EXAMPLE = (
@@ -28,7 +31,7 @@ def test_the_worked_example_comes_out(user):
 def test_its_own_estimate_scores_twelve(user, form):
     (user.home / "e.md").write_text(user.text("estimate", *EXAMPLE.split(), "--format", form))
     found = user.json("score", "e.md")
-    assert (found["score"], found["machine_p50_s"], found["machine_p90_s"]) == (12, 1638, 3162)
+    assert (found["score"], found["machine_p50_s"], found["machine_p90_s"]) == (12, 1640, 3160)
 
 
 def test_with_no_history_constants_are_named_and_the_rest_is_unknown(user):
@@ -67,8 +70,10 @@ def test_an_unknown_wait_is_not_zero(user, waits, human_s, said):
 def test_the_projects_tasks_under_another_model_come_before_a_published_figure(user):
     history(user, 4)
     for day in range(1, 4):
-        log = SessionLog(user.claude, f"new{day}", 1_780_000_000.0 + day * 86400, str(user.home), model="new")
+        log = SessionLog(user.claude, f"new{day}", 1_780_000_000.0 + day * 86400, str(user.home))
         log.prompt(0).call("Read", 4).result(1).answer(0).write()
+        path = Path(log.path)
+        path.write_text(path.read_text().replace(MODEL, "a-newer-model"))
     found = user.json("context")
     assert (found["overall"]["step_s"]["p50"], found["overall"]["turn_gap_s"]["p50"]) == (5, 300)
     assert found["by_type"]["edit"]["steps"]["p50"] == 4
