@@ -82,3 +82,11 @@ def prediction_bound(values: Sequence[float], weights: Sequence[float]) -> float
     mean = sum([x * weight for x, weight in tamed]) / total
     variance = sum([(x - mean) ** 2 * weight for x, weight in tamed]) / total * count / (count - 1)
     return exp(mean + student_90(count - 1) * max(sqrt(variance), _SD_FLOOR) * sqrt(1 + 1 / count))
+
+
+def mean_and_sd(values: Sequence[float]) -> tuple[float, float]:
+    """Each is 0 where there are too few values for it."""
+    if len(values) < 2:
+        return sum(values, 0.0), 0.0
+    mean = sum(values) / len(values)
+    return mean, sqrt(sum([(value - mean) ** 2 for value in values]) / (len(values) - 1))

@@ -1,19 +1,14 @@
 """Walks forward through history and scores the forecasts that would have been shown."""
 
-from collections.abc import Callable, Iterable, Sequence
-from math import ceil
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from agenttime_tui.forecast.course import Course
-from agenttime_tui.forecast.outlook import Outlook
+from agenttime_tui.forecast.rounds import Rounds
 from agenttime_tui.stats import median
-from agenttime_tui.timing.run_summary import Round, RunSummary
+from agenttime_tui.timing.run_summary import RunSummary
 
 TICKS = (0.0, 0.25, 0.5, 0.75)  # shares of a run's working time
 _LAUNCH_S = 10.0  # by which the first agents have started
-
-# A run as it stood, and the moment by which past runs must have ended, to what was said of it.
-Forecast = Callable[[RunSummary, float], Outlook]
 
 
 class Trial(NamedTuple):
@@ -57,50 +52,6 @@ def worked_at(run: RunSummary, tick: float) -> float:
     return tick * run.working_s or min(_LAUNCH_S, 0.02 * run.working_s)
 
 
-def summary_at(run: RunSummary, worked_s: float) -> RunSummary:
-    """A finished run as it stood after so much work, as nearly as its profile tells."""
-    visits = tuple([_visit_at(visit, worked_s) for visit in run.rounds if visit.begin <= worked_s])
-    return run._replace(
-        state="running", end=run.start + worked_s, working_s=worked_s, whole=False, rounds=visits
-    )
-
-
-def _visit_at(visit: Round, worked_s: float) -> Round:
-    if visit.end <= worked_s:
-        return visit
-    share = (worked_s - visit.begin) / (visit.end - visit.begin)
-    abreast = visit.agent_s / (visit.work_s + visit.redone_s or 1.0)
-    return visit._replace(
-        end=worked_s,
-        work_s=visit.work_s * share,
-        redone_s=visit.redone_s * share,
-        agents=min(visit.agents, ceil(abreast + (visit.agents - abreast) * share)),
-        agent_s=visit.agent_s * share,
-        state="open",
-    )
-
-
-def views_of(run: RunSummary, ticks: Sequence[float] = TICKS) -> dict[float, RunSummary]:
-    return {tick: summary_at(run, worked_at(run, tick)) for tick in ticks}
-
-
-def try_run(
-    forecast: Forecast, run: RunSummary, views: dict[float, RunSummary], waits: frozenset[str]
-) -> list[Trial]:
-    """The forecasts for a run's `views`, which show it at each tick. Some ticks may have had none."""
-    actual_s = Course(run, waits).length_s
-    trials = []
-    for tick, view in views.items():
-        outlook = forecast(view, run.start)
-        if outlook.finish and actual_s:
-            spent_s, (_, _, p50_s, p90_s) = Course(view, waits).length_s, outlook.finish
-            bound_s = None if p90_s is None else spent_s + p90_s
-            trials.append(
-                Trial(run.id, tick, len(outlook.similar), spent_s, actual_s, spent_s + p50_s, bound_s)
-            )
-    return trials
-
-
 def in_words(trials: Sequence[Trial]) -> str:
     """A track record. A run's p90 is the one given at its launch, when least was known."""
     launches = score([trial for trial in trials if not trial.tick])
@@ -118,14 +69,14 @@ class Baseline:
         self._times: dict[str, list[tuple[float, float]]] = {}
         for run in past:
             if run.state == "completed" and not run.recorded:
-                for stage, legs in Course(run, waits).rounds.items():
-                    self._times.setdefault(stage, []).append((run.end, sum(leg.visit.work_s for leg in legs)))
+                for stage, own in Rounds(run, waits).by_stage.items():
+                    self._times.setdefault(stage, []).append((run.end, sum(round_.work_s for round_ in own)))
 
     def beside(self, run: RunSummary, trials: Sequence[Trial]) -> list[Trial]:
-        """What it would have said at the same ticks. With no plan, it is told which stages ran."""
-        course = Course(run, self._waits)
+        """What it would have said at the same ticks. With no titles, it is told which stages ran."""
+        own = Rounds(run, self._waits)
         total_s = 0.0
-        for stage in (*course.rounds, *course.to_come):
+        for stage in (*own.by_stage, *own.to_come):
             times = [time for end, time in self._times.get(stage, ()) if end <= run.start]
             total_s += median(times) if times else 0.0
         return [trial._replace(p50_s=max(total_s, trial.spent_s), p90_s=None) for trial in trials]

@@ -1,94 +1,132 @@
-"""What history says about a run: its stages against similar runs', and when it will end."""
+"""What is left of a run and when it will end: with a plan, with history, with both or with neither."""
 
 from collections.abc import Sequence
 
-from agenttime_tui.forecast.course import Course
-from agenttime_tui.forecast.finish import Projection
-from agenttime_tui.forecast.norms import Norm
-from agenttime_tui.forecast.outlook import Outlook
-from agenttime_tui.forecast.reference import Archive, Reference
-from agenttime_tui.stats import median
-from agenttime_tui.timing.model import OVER
-from agenttime_tui.timing.run_summary import RunSummary
+from agenttime_tui.forecast.outlook import Finish, Outlook
+from agenttime_tui.forecast.similar_runs import PastRuns
+from agenttime_tui.forecast.situation import Situation
+from agenttime_tui.stats import MIN_RUNS
+from agenttime_tui.timing.items import Item
+from agenttime_tui.timing.jobs import Job, jobs_of
+from agenttime_tui.timing.model import Run
+from agenttime_tui.timing.plan import Plan
+from agenttime_tui.timing.run_summary import RunSummary, summary_of
+from agenttime_tui.timing.stage_titles import stage_key
 
 _KEPT_RUNS = 16
 _RECORD_RUNS = 10
-_RECORD_TICKS = (0.0, 0.5)
-_RECORD_VISITS = 3200  # in the classes that a track record fits; this bounds its time
-
-
-class _Comparison:
-    """All that holds for a run until a visit starts, ends or gains an agent."""
-
-    def __init__(self, course: Course, reference: Reference) -> None:
-        self.similar = tuple([(member.course.run.id, member.weight) for member in reference.members])
-        usual_s = median([member.course.run.working_s for member in reference.members] or [0.0])
-        stages = (*course.rounds, *course.to_come)
-        self.norms = {stage: Norm(stage, course, reference, usual_s) for stage in stages}
-        self.widened, self.unknown = reference.widened, ""
-        self.projection = None
-        if course.run.state in OVER:
-            return
-        if any(member.course.run.whole for member in reference.members):
-            self.projection = Projection(course, reference)
-            guessed = sum(norm.unseen for norm in self.norms.values())
-            if guessed and not self.widened:
-                self.widened = (
-                    f"{guessed} stages have no history" if guessed > 1 else "1 stage has no history"
-                )
-        else:
-            self.unknown = (
-                "no similar run has reached its end" if reference.members else "no similar runs yet"
-            )
-
-    def at(self, course: Course, resumes_at: float | None = None) -> Outlook:
-        stages = [
-            norm.judge(sum([leg.visit.work_s for leg in course.rounds.get(stage, ())], 0.0))
-            for stage, norm in self.norms.items()
-        ]
-        finish, unknown = None, self.unknown
-        if self.projection:
-            finish = self.projection.finish(course, resumes_at)
-            unknown = "" if finish else "longer than any past run"
-        return Outlook(
-            {stage.name: stage for stage in stages}, self.similar, self.widened, finish, unknown, ""
-        )
+_SETTLED_S = 4.0  # after an agent has started, by when those that start with it have
 
 
 class Forecaster:
     def __init__(self, past: Sequence[RunSummary], wait_stages: frozenset[str] = frozenset()) -> None:
-        self._archive = Archive(past, wait_stages)
-        self._waits = wait_stages
-        self._kept: dict[str, tuple[object, _Comparison]] = {}
+        self._past, self._waits = PastRuns(past, wait_stages), wait_stages
+        self._kept: dict[str, tuple[object, Situation, dict[str, float]]] = {}
+        self._launches: dict[str, tuple[Plan | None, Situation, Finish]] = {}
 
-    def outlook(self, run: RunSummary, resumes_at: float | None = None) -> Outlook:
-        """`run.end` is now, and `resumes_at` a limit's reset that still lies ahead."""
-        course, known = Course(run, self._waits), self._archive.ended_by(run.end)
-        visits = [(v.stage, v.begin, v.agents) if v.state == "open" else v for v in run.rounds]
-        state = (known, run.name, run.project, run.model, run.effort, run.state, run.titles, visits)
-        kept = self._kept.get(run.id)
-        if not kept or kept[0] != state:
+    def situation(
+        self, run: RunSummary, jobs: Sequence[Job], plan: Plan | None, known_by: float, slots: int = 0
+    ) -> Situation:
+        """Only the past runs that had ended by `known_by` count."""
+        return Situation(run, jobs, plan, self._past, self._past.ended_by(known_by), self._waits, slots)
+
+    def stages(self, run: Run, plan: Plan | None = None, known_by: float | None = None) -> Outlook:
+        """The outlook without a finish time."""
+        situation, spent_then = self._situation_of(run, plan, known_by)
+        spent: dict[str, float] = {}
+        for stage in run.stages:
+            key = stage_key(stage.name)
+            spent[key] = round(spent.get(key, 0.0) + stage.clocks.working_s - stage.clocks.redone_s, 3)
+        gained = {agent.id: agent.work_s - spent_then.get(agent.id, agent.work_s) for agent in run.flight}
+        items = tuple(
+            [_brought_up(item, gained) if item.state == "running" else item for item in situation.items]
+        )
+        return situation.outlook(spent)._replace(items=items)
+
+    def outlook(self, run: Run, plan: Plan | None = None, known_by: float | None = None) -> Outlook:
+        outlook = self.stages(run, plan, known_by)
+        if not run.live:
+            return outlook
+        situation = self._kept[run.id][1]
+        if run.state == "paused":
+            return outlook._replace(unknown="it is paused")
+        if situation.is_lost:
+            return outlook._replace(unknown="the logs do not say which stage it is in")
+        reset = run.limit.resets_at if run.limit and run.state == "limited" else None
+        spent = {agent.id: agent.work_s for agent in run.flight if agent.stage not in run.wait_titles}
+        return outlook._replace(finish=situation.finish(spent, max(run.now, reset or 0.0)))
+
+    def _situation_of(
+        self, run: Run, plan: Plan | None, known_by: float | None
+    ) -> tuple[Situation, dict[str, float]]:
+        known_by = run.end if known_by is None else known_by
+        setup = (run.name, run.project, run.model, run.effort, run.titles, run.state)
+        flight = [(agent.id, agent.stage, agent.work_s > _SETTLED_S) for agent in run.flight]
+        key = (self._past.ended_by(known_by), setup, run.clocks.agents, run.clocks.lost, flight, plan)
+        if run.id not in self._kept or self._kept[run.id][0] != key:
             if len(self._kept) >= _KEPT_RUNS:
                 self._kept.clear()
-            kept = self._kept[run.id] = state, _Comparison(course, self._archive.reference(course, known))
-        return kept[1].at(course, resumes_at)
+            situation = self.situation(summary_of(run), jobs_of(run), plan, known_by)
+            self._kept[run.id] = key, situation, {agent.id: agent.work_s for agent in run.flight}
+        return self._kept[run.id][1:]
 
-    def track_record(self, run: RunSummary) -> str:
-        """How forecasts did on the latest of the runs that this one is compared with."""
-        # Imported here, as a status line has no use for it.
-        from agenttime_tui.forecast.backtest import in_words, scorable, try_run, views_of
+    def slip(self, run: Run, launch_plan: Plan | None, finish: Finish) -> str:
+        """Call it after `outlook`, whose `finish` this is."""
+        from agenttime_tui.forecast.slip import slip_of
 
-        members = self._archive.reference(Course(run, self._waits), self._archive.ended_by(run.end)).members
-        latest = sorted((member.course.run for member in members), key=lambda past: -past.end)
-        trials, budget = [], _RECORD_VISITS
-        for past in list(filter(scorable, latest))[:_RECORD_RUNS]:
-            budget -= sum(len(member.course.legs) for member in members)
-            if budget < 0:
-                break
-            trials += try_run(self.as_known_at, past, views_of(past, _RECORD_TICKS), self._waits)
+        now = self._kept[run.id][1]
+        if run.id not in self._launches or self._launches[run.id][0] != launch_plan:
+            if len(self._launches) >= _KEPT_RUNS:
+                self._launches.clear()
+            self._launches[run.id] = launch_plan, *self.at_launch(summary_of(run), launch_plan)
+        _, at_launch, launch_finish = self._launches[run.id]
+        return slip_of(at_launch, launch_finish, now, run.own_work_s, finish)
+
+    def at_launch(self, run: RunSummary, plan: Plan | None) -> tuple[Situation, Finish]:
+        """What would have been said of a run as its first agents started."""
+        first = run.rounds[0]._replace(end=0.0, work_s=0.0, redone_s=0.0, agent_s=0.0, timed=0, state="open")
+        jobs = [
+            Job(f"first {n}", "", first.stage, 0, run.start, run.start, 0.0, "running")
+            for n in range(first.at_once)
+        ]
+        begun = run._replace(
+            state="running", end=run.start, working_s=0.0, whole=False, slots=0, items=0,
+            stages=((first.stage, 0.0),), rounds=(first._replace(agents=first.at_once),),
+        )  # fmt: skip
+        if plan:
+            plan = plan._replace(after="", calls=tuple(call._replace(agent="") for call in plan.calls))
+        situation = self.situation(
+            begun, jobs, plan, run.start, first.at_once if first.agents > first.at_once > 1 else 0
+        )
+        return situation, situation.finish({job.agent: 0.0 for job in jobs}, run.start)
+
+    def track_record(self, run: Run) -> str:
+        """How forecasts from history alone did, at launch, on the latest runs that this one is compared with."""
+        from agenttime_tui.forecast.backtest import Trial, in_words, scorable
+
+        similar, trials = self._kept[run.id][1].similar.runs, []
+        latest = sorted(
+            (other for other, _ in similar if scorable(other.run)), key=lambda other: -other.run.end
+        )
+        for other in latest[:_RECORD_RUNS]:
+            situation, finish = self.at_launch(other.run, None)
+            if len(situation.similar.whole) >= MIN_RUNS and other.length_s:
+                similar_runs = len(situation.similar.runs)
+                trials.append(
+                    Trial(
+                        other.run.id,
+                        0.0,
+                        similar_runs,
+                        0.0,
+                        other.length_s,
+                        finish.p50_left_s,
+                        finish.p90_left_s,
+                    )
+                )
         return in_words(trials)
 
-    def as_known_at(self, run: RunSummary, moment: float) -> Outlook:
-        """The outlook from only the runs that had ended by `moment`, for backtests."""
-        course = Course(run, self._waits)
-        return _Comparison(course, self._archive.reference(course, self._archive.ended_by(moment))).at(course)
+
+def _brought_up(item: Item, gained: dict[str, float]) -> Item:
+    return item._replace(
+        agent_s=round(item.agent_s + sum(gained.get(agent, 0.0) for agent in item.agents), 3)
+    )

@@ -1,16 +1,19 @@
-"""What history says about a run: the types that the views show."""
+"""What the script and history say about a run: the types that the views show."""
 
 from typing import NamedTuple
 
+from agenttime_tui.timing.items import Item
+from agenttime_tui.timing.plan import Trouble
+
 
 class StageOutlook(NamedTuple):
-    """One stage, started or still to come, against the same stage in similar runs."""
+    """One stage, started or still to come, against what a stage of its size should take."""
 
     name: str
     spent_s: float  # the working time that is compared: redone work is left out
-    p50_s: float | None  # for as many rounds as the stage has had
+    p50_s: float | None
     p90_s: float | None
-    past: tuple[tuple[str, float], ...]  # run id and value, for each run that these rest on
+    past: tuple[tuple[str, float], ...]  # the runs that these rest on, each with its time as it was
     chance: float | None  # that a stage still to come will run; None if started or unknown
     outlier: bool  # past its p90
     far_out: bool  # so far past it as to ring the bell
@@ -18,22 +21,51 @@ class StageOutlook(NamedTuple):
     usual_step_s: float | None
     rounds: int = 1  # that p50 and p90 are for: those it has had, or the usual number if it is to come
     usual_rounds: float | None = None
+    scaled: str = ""  # how p50 and p90 were fitted to this stage's size, if they were
+    agent_s: float | None = None  # what its agents' like took, here or before
+    agent_sd: float = 0.0  # of the log of that
+
+
+class StageProgress(NamedTuple):
+    """Counts of `agent()` calls, not of attempts."""
+
+    name: str
+    done: int
+    running: int
+    queued: int | None  # None where the script cannot be followed
+    total: int | None  # and where the look ahead fails
+    exact: bool  # no result still to come can change the total
+    at_least: int
+
+
+class Progress(NamedTuple):
+    run: StageProgress  # all stages together
+    stages: tuple[StageProgress, ...]  # with those that have not started
+    trouble: Trouble  # why there is no plan, if one was tried
+
+    def of(self, stage: str) -> StageProgress | None:
+        return next((own for own in self.stages if own.name == stage), None)
 
 
 class Finish(NamedTuple):
     p50_at: float  # clock times, rounded to their uncertainty
-    p90_at: float | None
+    p90_at: float
     p50_left_s: float  # working time
-    p90_left_s: float | None
+    p90_left_s: float
+    basis: str = ""  # what it rests on, in a few words
+    agent_s_left: tuple[tuple[str, float], ...] = ()  # expected, by stage key
 
 
 class Outlook(NamedTuple):
     stages: dict[str, StageOutlook]  # by the title that this run gives the stage; no wait stages
     similar: tuple[tuple[str, float], ...]  # run id and likeness from 0 to 1, the closest first
-    widened: str  # how the class had to be widened, in a few words; empty if it was not
+    widened: str  # how the choice of those had to be widened, in a few words; empty if it was not
     finish: Finish | None
     unknown: str  # why a live run has no finish time, in a few words
-    track_record: str  # how past forecasts of such runs did, in a few words; may be empty
+    track_record: str = ""  # how past forecasts of such runs did, in a few words
+    progress: Progress | None = None
+    items: tuple[Item, ...] = ()
+    slip: str = ""  # how far the finish has moved since launch and why, if it has moved much
 
 
-NO_OUTLOOK = Outlook({}, (), "", None, "", "")
+NO_OUTLOOK = Outlook({}, (), "", None, "")

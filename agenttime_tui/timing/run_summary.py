@@ -1,9 +1,13 @@
 """A run in brief: what lists, comparisons and forecasts need, small enough to load by the thousand."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from agenttime_tui.stats import log_of, mean_and_sd
 from agenttime_tui.timing.intervals import working_clock
-from agenttime_tui.timing.model import Clocks, Run, RunKind, RunState
+from agenttime_tui.timing.items import Link, items_of
+from agenttime_tui.timing.jobs import Job, jobs_of, most_at_once, slots_shown
+from agenttime_tui.timing.model import Clocks, GapCause, Run, RunKind, RunState
 from agenttime_tui.timing.stage_titles import runs_on_demand
 
 RoundState = Literal["open", "done", "cut"]  # the time of one that was cut short is only a lower bound
@@ -22,6 +26,10 @@ class Round(NamedTuple):
     agent_s: float
     longest_call_s: float
     state: RoundState
+    at_once: int = 1  # the most of its agents that worked together
+    timed: int = 0  # its agents that finished; the next two are of the logs of their working times
+    log_mean: float = 0.0
+    log_sd: float = 0.0
 
 
 class RunSummary(NamedTuple):
@@ -45,25 +53,17 @@ class RunSummary(NamedTuple):
     titles: tuple[str, ...]
     stages: tuple[tuple[str, float], ...]  # each started stage's working time, redone work included
     rounds: tuple[Round, ...]  # by start
-    stops: tuple[tuple[float, str], ...]  # each gap's length and cause
+    stops: tuple[tuple[float, GapCause], ...]  # each gap's length and cause
+    slots: int = 0  # how many agents could work at once, if that showed
+    items: int = 0
 
 
 def summary_of(run: Run) -> RunSummary:
-    worked = working_clock(run.clocks.work)
-    rounds = sorted(((round_.start, stage.name, round_) for stage in run.stages for round_ in stage.rounds),
-                    key=lambda row: row[:2])  # fmt: skip
-    latest_start = rounds[-1][0] if rounds else 0.0
-
-    def state(round_: Clocks) -> RoundState:
-        if round_.in_flight:
-            return "open"
-        # With nothing after it, a stopped run's round may have had more agents to come.
-        unfinished = run.state == "stopped" and latest_start < round_.end
-        return "cut" if round_.abandoned or round_.lost == round_.agents or unfinished else "done"
-
+    jobs = jobs_of(run)
     due = [title for title in run.titles if not runs_on_demand(title)]
     reached_end = not due or due[-1] not in run.to_come
     wiped_out = any(stage.clocks.lost_for_good == stage.clocks.agents for stage in run.stages)
+    is_workflow = run.kind == "workflow"
     return RunSummary(
         id=run.id,
         kind=run.kind,
@@ -87,31 +87,61 @@ def summary_of(run: Run) -> RunSummary:
         and not (wiped_out or run.incomplete),
         titles=run.titles,
         stages=tuple((stage.name, stage.clocks.working_s) for stage in run.stages),
-        rounds=tuple(
-            Round(
-                stage=name,
-                begin=round(worked(round_.start), 3),
-                end=round(worked(round_.end), 3),
-                work_s=round(round_.working_s - round_.redone_s, 3),
-                redone_s=round_.redone_s,
-                agents=round_.agents - round_.replaced,
-                steps=round_.steps,
-                agent_s=round_.agent_s,
-                longest_call_s=round(round_.longest_call_s, 3),
-                state=state(round_),
-            )
-            for _, name, round_ in rounds
-        ),
+        rounds=_rounds(run, jobs),
         stops=tuple((round(gap.end - gap.start, 3), gap.cause) for gap in run.gaps),
+        slots=slots_shown(run.agents) if is_workflow else 0,
+        items=len(items_of([Link(job, None) for job in jobs], None, not run.live)) if is_workflow else 0,
+    )
+
+
+def _rounds(run: Run, jobs: Sequence[Job]) -> tuple[Round, ...]:
+    worked = working_clock(run.clocks.work)
+    by_round: dict[tuple[str, int], list[Job]] = {}
+    for job in jobs:
+        by_round.setdefault((job.stage, job.round), []).append(job)
+    latest_start = max((stage.rounds[-1].start for stage in run.stages), default=0.0)
+    rounds = []
+    for stage in run.stages:
+        for number, clocks in enumerate(stage.rounds):
+            own = by_round.get((stage.name, number), [])
+            logs = [log_of(job.work_s) for job in own if job.state == "done"]
+            log_mean, log_sd = mean_and_sd(logs)
+            # With nothing after it, a stopped run's round may have had more agents to come.
+            unfinished = run.state == "stopped" and latest_start < clocks.end
+            round_ = Round(
+                stage=stage.name,
+                begin=round(worked(clocks.start), 3),
+                end=round(worked(clocks.end), 3),
+                work_s=round(clocks.working_s - clocks.redone_s, 3),
+                redone_s=clocks.redone_s,
+                agents=clocks.agents - clocks.replaced,
+                steps=clocks.steps,
+                agent_s=clocks.agent_s,
+                longest_call_s=round(clocks.longest_call_s, 3),
+                state=_state(clocks, unfinished),
+                at_once=most_at_once([(job.start, job.end) for job in own]),
+                timed=len(logs),
+                log_mean=round(log_mean, 3),
+                log_sd=round(log_sd, 3),
+            )
+            rounds.append((clocks.start, round_))
+    return tuple(round_ for _, round_ in sorted(rounds))
+
+
+def _state(clocks: Clocks, unfinished: bool) -> RoundState:
+    if clocks.in_flight:
+        return "open"
+    return (
+        "cut" if clocks.abandoned or clocks.lost + clocks.skipped == clocks.agents or unfinished else "done"
     )
 
 
 def unpack_summary(row: list[Any]) -> RunSummary:
-    *head, titles, stages, rounds, stops = row
-    parts = (
-        tuple(titles),
-        tuple(map(tuple, stages)),
-        tuple(map(Round._make, rounds)),
-        tuple(map(tuple, stops)),
+    summary = RunSummary(*row)
+    stored: Any = summary  # JSON has made lists of its tuples
+    return summary._replace(
+        titles=tuple(stored.titles),
+        stages=tuple(map(tuple, stored.stages)),
+        rounds=tuple(map(Round._make, stored.rounds)),
+        stops=tuple(map(tuple, stored.stops)),
     )
-    return RunSummary._make((*head, *parts))

@@ -2,17 +2,17 @@
 
 from math import log
 
-from agenttime_tui.forecast.course import Course
-from agenttime_tui.stats import log_of, median
+from agenttime_tui.forecast.rounds import Rounds
+from agenttime_tui.stats import median
 
 _APART = log(3.0)  # between the two kinds' paces; one kind's runs hardly ever split so far
 _FEWEST_RUNS = 4
 _STAGES = 6
 
 
-def of_the_same_kind(course: Course, others: list[Course]) -> list[bool]:
+def of_the_same_kind(run_rounds: Rounds, others: list[Rounds]) -> list[bool]:
     """Which of `others` to keep: all, unless they fall into two kinds and the run has shown its own."""
-    own = _first_rounds(course)
+    own = _first_rounds(run_rounds)
     if not own or len(others) < _FEWEST_RUNS:
         return [True] * len(others)
     times = [_first_rounds(other) for other in others]
@@ -45,8 +45,9 @@ def of_the_same_kind(course: Course, others: list[Course]) -> list[bool]:
     )
 
 
-def _first_rounds(course: Course) -> dict[str, float]:
-    early = course.legs[:_STAGES]
+def _first_rounds(own: Rounds) -> dict[str, float]:
+    """The log of an agent's usual time in each."""
+    early = own.all[:_STAGES]
     return {
-        leg.stage: log_of(leg.visit.work_s) for leg in early if not leg.round and leg.visit.state == "done"
+        stage: round_.log_mean for stage, number, round_ in early if not number and round_.state == "done"
     }

@@ -1,0 +1,270 @@
+"""How long agents take.
+
+The log of an agent's working time is the usual for its stage, plus the run's pace, plus what is peculiar
+to this round, plus its own luck. The usual comes from similar runs, else from this user's other agents
+and from constants. Agents that have finished, or have worked so long already, then tell the rest.
+"""
+
+from collections.abc import Sequence
+from math import exp, log, sqrt
+from typing import NamedTuple
+
+from agenttime_tui.forecast.rounds import Rounds
+from agenttime_tui.forecast.similar_runs import SimilarRuns
+from agenttime_tui.stats import Z90, effective_count, log_of, median, student_90
+from agenttime_tui.timing.jobs import Job
+from agenttime_tui.timing.stage_titles import stage_key
+
+AGENT_SD = 0.27  # among the agents of one stage
+LOGISTIC = Z90 / log(9)  # the scale of a logistic with the p90 of a standard normal
+
+
+class Constants(NamedTuple):
+    """From published runs of real workflows. All are on a log scale."""
+
+    first: float = log(420)  # an agent of the first stage
+    fan_out: float = log(0.45)  # one of many in a later stage, against that
+    lone: float = log(0.65)
+    pace_sd: float = 0.55
+    first_sd: float = 0.45
+    later_sd: float = 0.55
+
+
+CONSTANTS = Constants()
+_RUN_SD = 0.35  # of a round's log time from run to run, before any run is seen
+_PACE_SHARE = 0.35  # of that variance, until the runs say otherwise
+_POOLING = 5.0  # a stage's spread leans on all stages' with the weight of this many rounds
+_WILD_SDS = 3.0
+_LEAST_SD = 0.07
+_UNSEEN_SD = 0.9  # of a stage that no similar run has had
+_GRID = [step / 4 for step in range(-16, 17)]  # in standard deviations
+
+Cell = tuple[str, int]  # a stage's key, and a round of it
+
+
+class Law(NamedTuple):
+    """An agent's log time is `mean + follows * pace + sd * a normal draw + agent_sd * its own draw`."""
+
+    mean: float
+    follows: float
+    sd: float
+    agent_sd: float
+
+
+class _Seen(NamedTuple):
+    """One finished round of a similar run."""
+
+    run: int
+    cell: Cell  # later rounds are all round 1
+    log_mean: float
+    agents: int
+    log_sd: float
+
+
+class Usual:
+    """What is known before the run's own agents are looked at."""
+
+    def __init__(
+        self, similar: SimilarRuns, others: Sequence[Rounds], constants: Constants | None = None
+    ) -> None:
+        """`others` are the user's latest runs of any workflow."""
+        self._constants = constants or CONSTANTS
+        offsets = [median(own) for other in others if (own := self._offsets(other))]
+        self._shift = sum(offsets) / (len(offsets) + 2)
+        self.pace_sd = self._constants.pace_sd * sqrt(1 - 0.3 * len(offsets) / (len(offsets) + 2))
+        self._laws: dict[Cell, Law] = {}
+        self._unseen_mean = 0.0
+        seen = [
+            _Seen(place, (stage, min(number, 1)), round_.log_mean, round_.timed, round_.log_sd)
+            for place, other in enumerate(similar.runs)
+            for stage, number, round_ in other.rounds.all
+            if round_.state == "done" and round_.timed
+        ]
+        if seen:
+            self._fit(seen, [other.weight / similar.runs[0].weight for other in similar.runs], similar)
+
+    def _offsets(self, other: Rounds) -> list[float]:
+        return [
+            round_.log_mean - self._constant(place == 0, round_.agents)
+            for place, (_, _, round_) in enumerate(other.all[:8])
+            if round_.timed
+        ]
+
+    def _constant(self, first: bool, agents: int) -> float:
+        if first:
+            return self._constants.first
+        return self._constants.first + (self._constants.fan_out if agents > 1 else self._constants.lone)
+
+    def _fit(self, seen: list[_Seen], weights: list[float], similar: SimilarRuns) -> None:
+        usual, paces = _usual_and_paces(seen)
+        misses = [row.log_mean - usual[row.cell] - paces[row.run] for row in seen]
+        reach = _WILD_SDS * max(1.4826 * median([abs(miss) for miss in misses]), 0.25)
+        tamed = [
+            usual[row.cell] + paces[row.run] + min(max(miss, -reach), reach)
+            for row, miss in zip(seen, misses, strict=True)
+        ]
+        seen = [row._replace(log_mean=value) for row, value in zip(seen, tamed, strict=True)]
+        by_cell: dict[Cell, list[_Seen]] = {}
+        for row in seen:
+            by_cell.setdefault(row.cell, []).append(row)
+        means = {
+            cell: _mean([row.log_mean for row in rows], [weights[row.run] for row in rows])
+            for cell, rows in by_cell.items()
+        }
+        count = effective_count([weights[run] for run in paces])
+        noise, pace_variance, squares = _variances(seen, means, weights, count)
+        # What is not known of the means and spreads themselves widens every forecast.
+        doubt = (1 + 1 / count) * (student_90(count + 3) / Z90) ** 2
+        remote = (1 - similar.runs[0].weight) * _RUN_SD**2  # even the closest run is of other work
+        self.pace_sd = sqrt(pace_variance * doubt + similar.size_gap**2 / 3 + remote / 2)
+        all_agents_sd = _agent_sd(seen, AGENT_SD)
+        for cell, rows in by_cell.items():
+            variance = (sum(squares[cell]) + _POOLING * noise) / (
+                len(squares[cell]) + _POOLING
+            ) * doubt + remote / 2
+            agents = median([row.agents for row in rows])
+            agent_sd = min(_agent_sd(rows, all_agents_sd), sqrt(0.8 * variance * agents))
+            sd = max(sqrt(variance - agent_sd**2 / agents), _LEAST_SD)
+            self._laws[cell] = Law(means[cell], 1.0, sd, max(agent_sd, _LEAST_SD))
+        self._unseen_mean = median(list(means.values()))
+
+    @property
+    def has_history(self) -> bool:
+        return bool(self._laws)
+
+    def cell(self, stage: str, number: int) -> Cell:
+        """History says how rounds differ. Without it, a stage's earlier rounds are the best guide."""
+        return stage, number if (stage, 0) in self._laws else 0
+
+    def law(self, cell: Cell, first: bool, agents: int) -> Law:
+        stage, number = cell
+        if law := self._laws.get((stage, min(number, 1))):
+            return law
+        if law := self._laws.get((stage, 0)):
+            return law._replace(sd=sqrt(law.sd**2 + _RUN_SD**2 / 2))
+        guess = self._constant(first, agents) + self._shift
+        if self._laws:
+            return Law((guess + self._unseen_mean) / 2, 1.0, _UNSEEN_SD, AGENT_SD)
+        return Law(guess, 1.0, self._constants.first_sd if first else self._constants.later_sd, AGENT_SD)
+
+
+class Durations:
+    """The usual, corrected by this run's agents."""
+
+    def __init__(self, usual: Usual, jobs: Sequence[Job], has_items: bool) -> None:
+        self._usual, self._has_items = usual, has_items
+        self._first = stage_key(jobs[0].stage) if jobs else None
+        by_cell: dict[Cell, list[Job]] = {}
+        for job in jobs:
+            if job.state != "lost":
+                by_cell.setdefault(self.cell(stage_key(job.stage), job.round), []).append(job)
+        self._evidence: dict[Cell, tuple[Law, float, float]] = {}
+        pull, precision = 0.0, 1 / usual.pace_sd**2
+        for cell, own in by_cell.items():
+            law = self._prior(cell, len(own))
+            law = law._replace(agent_sd=_own_agent_sd(own, law.agent_sd))
+            offset, weight = _evidence(own, law, sqrt(law.sd**2 + usual.pace_sd**2))
+            self._evidence[cell] = law, offset, weight
+            # One wild stage says little of the pace: the further out, the less it counts.
+            trust = weight / (1 + weight * law.sd**2)
+            trust /= max(1.0, offset**2 * trust / (1 + trust * usual.pace_sd**2) / 4)
+            pull, precision = pull + offset * trust, precision + trust
+        self.pace, self.pace_sd = pull / precision, sqrt(1 / precision)
+
+    def cell(self, stage: str, number: int) -> Cell:
+        return self._usual.cell(stage, 0 if self._has_items else number)
+
+    def _prior(self, cell: Cell, agents: int) -> Law:
+        if self._first is None:  # before launch, the first stage that is asked about comes first
+            self._first = cell[0]
+        return self._usual.law(cell, cell[0] == self._first, agents)
+
+    def law(self, cell: Cell, agents: int) -> Law:
+        """`agents` is how many the stage has, which matters only where nothing else is known of it."""
+        if cell not in self._evidence:
+            return self._prior(cell, agents)
+        law, offset, weight = self._evidence[cell]
+        own = weight * law.sd**2 / (1 + weight * law.sd**2)  # the share that its own agents decide
+        return Law(law.mean + own * offset, 1 - own, max(law.sd * sqrt(1 - own), _LEAST_SD / 2), law.agent_sd)
+
+
+def _evidence(jobs: Sequence[Job], law: Law, prior_sd: float) -> tuple[float, float]:
+    """How far from the usual a round's agents point, and the precision of that."""
+    done = [log_of(job.work_s) - law.mean for job in jobs if job.state == "done"]
+    running = [log_of(job.work_s) - law.mean for job in jobs if job.state == "running"]
+    # The prior and the finished agents make a normal; each agent at work then only sets a lower bound.
+    precision = 1 / prior_sd**2 + len(done) / law.agent_sd**2
+    mean, sd = sum(done) / law.agent_sd**2 / precision, sqrt(1 / precision)
+    scale = law.agent_sd * LOGISTIC
+    running = [offset for offset in running if offset > mean - 4 * sd - 4 * scale]
+    if running:
+        centre = mean if done else max(mean, min(running))
+        points = [centre + sd * step for step in _GRID]
+        logs = [
+            -(((point - mean) / sd) ** 2) / 2
+            - sum([_softplus((offset - point) / scale) for offset in running])
+            for point in points
+        ]
+        weights = [exp(value - max(logs)) for value in logs]
+        mean = _mean(points, weights)
+        precision = 1 / max(_mean([(point - mean) ** 2 for point in points], weights), (sd / 8) ** 2)
+    gained = precision - 1 / prior_sd**2
+    return (mean * precision / gained, gained) if gained > 1e-3 else (0.0, 0.0)
+
+
+def _softplus(value: float) -> float:
+    """Minus the log of a logistic's chance to lie above `value`. Far out it flattens: some agents run wild."""
+    return log(1 + exp(value)) if value < 4 else 4.02 + (value - 4) / 4
+
+
+def _own_agent_sd(jobs: Sequence[Job], prior_sd: float) -> float:
+    logs = [log_of(job.work_s) for job in jobs if job.state == "done"]
+    mean = sum(logs) / max(len(logs), 1)
+    return sqrt((sum([(value - mean) ** 2 for value in logs]) + 4 * prior_sd**2) / (max(len(logs), 1) + 3))
+
+
+def _agent_sd(seen: Sequence[_Seen], prior_sd: float) -> float:
+    squares = sum([(row.agents - 1) * row.log_sd**2 for row in seen])
+    return sqrt((squares + 4 * prior_sd**2) / (sum([row.agents - 1 for row in seen]) + 4))
+
+
+def _mean(values: Sequence[float], weights: Sequence[float]) -> float:
+    return sum([value * weight for value, weight in zip(values, weights, strict=True)]) / sum(weights)
+
+
+def _usual_and_paces(seen: Sequence[_Seen]) -> tuple[dict[Cell, float], dict[int, float]]:
+    """By medians, so that a wild round moves neither."""
+    paces = dict.fromkeys([row.run for row in seen], 0.0)
+    for _ in range(2):  # slow runs may be those with more stages, so the second pass allows for pace
+        cells: dict[Cell, list[float]] = {}
+        for row in seen:
+            cells.setdefault(row.cell, []).append(row.log_mean - paces[row.run])
+        usual = {cell: median(values) for cell, values in cells.items()}
+        runs: dict[int, list[float]] = {}
+        for row in seen:
+            runs.setdefault(row.run, []).append(row.log_mean - usual[row.cell])
+        paces = {run: median(offsets) for run, offsets in runs.items()}
+    return usual, paces
+
+
+def _variances(
+    seen: Sequence[_Seen], means: dict[Cell, float], weights: Sequence[float], count: float
+) -> tuple[float, float, dict[Cell, list[float]]]:
+    """Of a round about its run's pace, and of that pace; and each cell's squared misses."""
+    runs: dict[int, list[float]] = {}
+    for row in seen:
+        runs.setdefault(row.run, []).append(row.log_mean - means[row.cell])
+    paces = {run: sum(offsets) / len(offsets) for run, offsets in runs.items()}
+    freedom = max(len(seen) - len(means) - len(runs) + 1, 0)
+    squares: dict[Cell, list[float]] = {cell: [] for cell in means}
+    for row in seen if freedom else ():
+        squares[row.cell].append((row.log_mean - means[row.cell] - paces[row.run]) ** 2 * len(seen) / freedom)
+    noise_sum = sum(map(sum, squares.values())) * freedom / len(seen)
+    run_weights = [weights[run] for run in runs]
+    pace_sum = _mean([pace**2 for pace in paces.values()], run_weights) * count
+    overall = pace_sum + (noise_sum / freedom * (count - 1) if freedom else 0.0)
+    prior = min((overall + 1.5 * _RUN_SD**2) / (count + 0.5), _RUN_SD**2)
+    noise = (noise_sum + 2 * (1 - _PACE_SHARE) * prior) / (freedom + 2)
+    blur = noise * _mean([1 / len(offsets) for offsets in runs.values()], run_weights)
+    pace_variance = (max(pace_sum - blur * (count - 1), 0.0) + 3 * _PACE_SHARE * prior) / (count + 2)
+    return noise, pace_variance, squares

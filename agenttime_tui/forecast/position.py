@@ -1,0 +1,142 @@
+"""Where a run stands in its plan. Agents may have started or ended since the plan was made."""
+
+from collections import Counter, deque
+from collections.abc import Sequence
+
+from agenttime_tui.forecast.outlook import Progress, StageProgress
+from agenttime_tui.stats import quantile
+from agenttime_tui.timing.items import Link
+from agenttime_tui.timing.jobs import Job
+from agenttime_tui.timing.model import NO_STAGE
+from agenttime_tui.timing.plan import AgentCall, Future, Plan
+from agenttime_tui.timing.run_summary import RunSummary
+from agenttime_tui.timing.stage_titles import not_started, stage_key, stage_of
+
+
+class Position:
+    def __init__(self, jobs: Sequence[Job], plan: Plan | None) -> None:
+        self.trouble = plan.trouble if plan else ""
+        self.plan = plan if plan and not plan.trouble else None
+        self.jobs = jobs
+        self.links: list[Link] = []  # one for each of the plan's calls, then one for each later job
+        self.later: list[Job] = list(jobs)  # whose calls the script made after the plan
+        if self.plan:
+            self._match(self.plan)
+        self.links += [Link(job, None) for job in self.later]
+
+    def _match(self, plan: Plan) -> None:
+        by_agent = {agent: job for job in self.jobs for agent in (job.agent, *job.earlier)}
+        known = {by_agent[call.agent].agent for call in plan.calls if call.agent in by_agent}
+        # What ended before the plan was made, and is not in it, was the work of a script since edited.
+        made_at = by_agent[plan.after].end if plan.after in by_agent else 0.0
+        unknown: dict[str, deque[Job]] = {}
+        for job in self.jobs:
+            if job.agent not in known and (
+                job.state == "running" or (job.end > made_at and job.state == "done")
+            ):
+                unknown.setdefault(stage_key(job.stage), deque()).append(job)
+        for call in plan.calls:
+            own, stage = by_agent.get(call.agent), stage_key(stage_name(call.stage, call.label))
+            if not own and call.state != "done" and unknown.get(stage):
+                own = unknown[stage].popleft()
+            self.links.append(Link(own, call))
+        self.later = sorted((job for own in unknown.values() for job in own), key=lambda job: job.start)
+
+    def jobs_of_steps(self, future: Future) -> list[Job | None]:
+        """The job, if it has started, for each step of a future."""
+        started: dict[str, deque[Job]] = {}
+        for job in self.later:
+            started.setdefault(stage_key(job.stage), deque()).append(job)
+        own = [
+            started.get(stage_key(stage_name(step.stage))) if step.stage is not None else None
+            for step in future.steps
+        ]
+        return [queue.popleft() if queue else None for queue in own]
+
+    def progress(self, run: RunSummary, weights: Sequence[float]) -> Progress:
+        """`weights` are those of the plan's futures."""
+        names = {stage_key(name): name for name, _ in run.stages}
+        counts: Counter[tuple[str, str]] = Counter()
+        for link in self.links:
+            name = link.job.stage if link.job else stage_name(link.stage, link.label)
+            names.setdefault(stage_key(name), name)
+            counts[stage_key(name), _state(link)] += 1
+        to_come = [self._to_come(future, names) for future in self.plan.futures] if self.plan else []
+        for title in not_started(run.titles, list(names.values())):
+            names.setdefault(stage_key(title), title)
+        order = {stage_key(title): place for place, title in enumerate(run.titles)}
+        started = len(run.stages)
+        keys = [*list(names)[:started], *sorted(list(names)[started:], key=lambda key: order.get(key, -1))]
+        stages = tuple(self._stage(names[key], counts, to_come, weights, run) for key in keys)
+        return Progress(_sum(stages), stages, self.trouble)
+
+    def _to_come(self, future: Future, names: dict[str, str]) -> Counter[str]:
+        steps: Counter[str] = Counter()
+        for step, job in zip(future.steps, self.jobs_of_steps(future), strict=True):
+            if step.stage is not None and not job:
+                name = stage_name(step.stage)
+                names.setdefault(stage_key(name), name)
+                steps[stage_key(name)] += 1
+        return steps
+
+    def _stage(
+        self,
+        name: str,
+        counts: Counter[tuple[str, str]],
+        to_come: list[Counter[str]],
+        weights: Sequence[float],
+        run: RunSummary,
+    ) -> StageProgress:
+        key = stage_key(name)
+        done, running, queued = (counts[key, state] for state in ("done", "running", "queued"))
+        if run.state == "completed" or (run.state == "failed" and not queued):
+            return StageProgress(name, done, 0, 0, done, True, done)
+        made = done + running + queued
+        if run.state in ("stopped", "failed"):
+            queued = 0
+        if not self.plan:
+            return StageProgress(name, done, running, None, None, False, made)
+        futures = list(zip(self.plan.futures, to_come, weights, strict=True))
+        whole = sorted(
+            (float(steps[key]), weight) for future, steps, weight in futures if future.whole and weight
+        )
+        at_least = made + min((steps[key] for steps in to_come), default=0)
+        guessed = {stage_key(stage_name(title)) for title in self.plan.guessed}
+        if sum(weight for _, weight in whole) < 0.5 * sum(weights) or not whole:
+            return StageProgress(name, done, running, queued, None, False, at_least)
+        total = made + round(quantile(whole, 0.5))
+        return StageProgress(name, done, running, queued, total, key not in guessed, at_least)
+
+
+def stage_name(title: str, label: str = "") -> str:
+    """As the engine names the stage of an agent with this title and label."""
+    return stage_of(title) or label.partition(":")[0].strip() or NO_STAGE
+
+
+def _state(link: Link) -> str:
+    if link.job and link.job.state != "lost":
+        return link.job.state
+    return "done" if _has_returned(link.job, link.call) else "queued"
+
+
+def _has_returned(job: Job | None, call: AgentCall | None) -> bool:
+    """A call whose agent was cut off is made again by a resume. One whose agent failed has returned nothing."""
+    return call.state == "done" if call else job is not None
+
+
+def is_open(link: Link) -> bool:
+    return _state(link) != "done"
+
+
+def _sum(stages: Sequence[StageProgress]) -> StageProgress:
+    queued = [stage.queued for stage in stages if stage.queued is not None]
+    totals = [stage.total for stage in stages if stage.total is not None]
+    return StageProgress(
+        name="",
+        done=sum(stage.done for stage in stages),
+        running=sum(stage.running for stage in stages),
+        queued=sum(queued) if len(queued) == len(stages) else None,
+        total=sum(totals) if len(totals) == len(stages) else None,
+        exact=all(stage.exact for stage in stages),
+        at_least=sum(stage.at_least for stage in stages),
+    )

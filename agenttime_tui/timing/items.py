@@ -1,0 +1,182 @@
+"""Items: the things that chains of agents work on, such as modules or findings."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from agenttime_tui.timing.jobs import Job
+from agenttime_tui.timing.plan import AgentCall, Plan
+from agenttime_tui.timing.stage_titles import role, stage_key
+
+ItemState = Literal["queued", "running", "waiting", "done", "given_up"]
+
+_PARTS = r"[:/|#\s]+"
+_ROUND = r"(?i)[-_(\s]*(?:r|round|rnd|pass|try|attempt|iter|v)?[-_\s]*\d{1,2}\)?"
+_ROUND_WORDS = ("round", "pass", "attempt", "try")
+
+
+class Item(NamedTuple):
+    name: str
+    state: ItemState
+    rounds: int  # that have begun
+    verdict: str  # the latest
+    passed: bool | None
+    failed_rounds: int
+    stage: str  # that it is in, or was last in
+    start: float  # 0 while it is queued
+    end: float
+    agent_s: float
+    agents: tuple[str, ...]  # the ids of its jobs' latest attempts
+
+
+class Link(NamedTuple):
+    """A job, or a call that is queued, with what the plan knows of it."""
+
+    job: Job | None
+    call: AgentCall | None
+
+    @property
+    def label(self) -> str:
+        return (self.job and self.job.label) or (self.call and self.call.label) or ""
+
+    @property
+    def stage(self) -> str:
+        return (self.job and self.job.stage) or (self.call and self.call.stage) or ""
+
+
+def items_of(links: Sequence[Link], plan: Plan | None, over: bool) -> list[Item]:
+    """In the order of their first calls. Empty unless several things each go through a chain of agents."""
+    chains = _chains(links)
+    going_on = _branches_that_go_on(plan)
+    first_stages = Counter(chain[0].stage for chain in chains.values())
+    stages = set()
+    for name, chain in chains.items():
+        if (
+            chain[0].stage not in stages
+            and first_stages[chain[0].stage] > 1
+            and _is_chain(name, chains, going_on)
+        ):
+            stages.add(chain[0].stage)
+    to_come = {step.stage for future in plan.futures for step in future.steps} if plan and not over else set()
+    return [_item(name, chain, to_come, over) for name, chain in chains.items() if chain[0].stage in stages]
+
+
+def _chains(links: Sequence[Link]) -> dict[str, list[Link]]:
+    names = item_names([(link.label, link.stage) for link in links])
+    branches: dict[int, list[str]] = {}
+    for link, name in zip(links, names, strict=True):
+        if link.call and link.call.branch:
+            branches.setdefault(link.call.branch, []).append(name)
+    # Labels that name no item, or the same one in every branch, leave only the branch to go by.
+    owners = Counter(own[0] for own in branches.values())
+    unnamed = [branch for branch, own in branches.items() if not own[0] or owners[own[0]] > 1]
+    numbered = {branch: f"item {number}" for number, branch in enumerate(unnamed, 1)}
+    chains: dict[str, list[Link]] = {}
+    for link, name in zip(links, names, strict=True):
+        if name := numbered.get(link.call.branch if link.call else 0, name):
+            chains.setdefault(name, []).append(link)
+    return chains
+
+
+def item_names(labels: Sequence[tuple[str, str]]) -> list[str]:
+    """What is left of each label, given with its stage, once the words for its role and round are gone."""
+    parts = [_parts(label) for label, _ in labels]
+    uses = Counter((stage, part) for own, (_, stage) in zip(parts, labels, strict=True) for part in set(own))
+    names = []
+    for own, (label, stage) in zip(parts, labels, strict=True):
+        if len(own) < 2:
+            names.append("")
+            continue
+        ends = [0, len(own) - 1]
+        if len(own) > 2 and re.fullmatch(_ROUND, own[-1]):
+            own = own[:-2] if len(own) > 3 and own[-2].lower() in _ROUND_WORDS else own[:-1]
+            ends[1] = len(own) - 1
+        _, _, role_at = max(
+            (_role_score(own[place], stage, uses[stage, own[place]]), -place, place) for place in ends
+        )
+        joint = "-" if len(re.split(_PARTS, label)) == 1 else ":"
+        name = joint.join(part for place, part in enumerate(own) if place != role_at)
+        names.append(re.sub(r"(?i)[-_]+(?:r|round)\d{1,2}$", "", name))
+    return names
+
+
+def _parts(label: str) -> list[str]:
+    parts = re.split(_PARTS, label.strip())
+    return list(filter(None, parts if len(parts) > 1 else label.replace("_", "-").split("-")))
+
+
+def _role_score(part: str, stage: str, uses: int) -> tuple[bool, int, bool]:
+    word, title = stage_key(part).rstrip("0123456789"), stage_key(stage)
+    names_stage = len(word) > 2 and (word in title or title[:4] == word[:4])
+    return names_stage, uses, bool(role(part))
+
+
+def _branches_that_go_on(plan: Plan | None) -> set[int]:
+    """Those in which a further call waits for one call alone, and not for a whole stage."""
+    if not plan:
+        return set()
+    return {
+        plan.calls[step.waits_on[0]].branch
+        for future in plan.futures
+        for step in future.steps
+        if step.stage is not None and len(step.waits_on) == 1 and step.waits_on[0] < len(plan.calls)
+    } - {0}
+
+
+def _is_chain(name: str, chains: dict[str, list[Link]], going_on: set[int]) -> bool:
+    """Stages that follow one another can share names, such as `verify:V1` and `reverify:V1`, by chance."""
+    chain = chains[name]
+    calls = [link.call for link in chain if link.call]
+    if any(call.branch in going_on or call.passed is not None for call in calls):
+        return True
+    if len(chain) < 2:
+        return False
+    if calls and calls[0].branch and calls[0].branch == calls[-1].branch and len(calls) > 1:
+        return True
+    second = chain[1].job
+    if not second or re.fullmatch(r"[A-Z]\d*", name):  # such a name numbers agents, not things
+        return False
+    others = (own[0].job for own in chains.values() if own is not chain and own[0].stage == chain[0].stage)
+    return any(job and job.end > second.start + 1 for job in others)
+
+
+def _item(name: str, chain: Sequence[Link], to_come: set[str | None], over: bool) -> Item:
+    jobs = [link.job for link in chain if link.job]
+    judged = [link.call for link in chain if link.call and link.call.verdict]
+    deciding = [call for call in judged if call.passed is not None]
+    rounds = max(Counter(job.stage for job in jobs).values(), default=0)
+    passed = deciding[-1].passed if deciding else None
+    last = chain[-1]
+    state: ItemState = "done"
+    if any(job.state == "running" for job in jobs):
+        state = "running"
+    elif not jobs:
+        state = "queued"
+    elif not last.job or (not last.call and not over):
+        state = "waiting"
+    elif passed is False:
+        # In a loop of whole stages, an item that failed waits for the others before it goes round.
+        own_loop = bool(last.call and last.call.branch) and rounds > 1
+        state = "given_up" if over or own_loop or not to_come & {link.stage for link in chain} else "waiting"
+    if (
+        state == "given_up"
+        and last.call
+        and last.call.passed is None
+        and last.job
+        and last.job.state == "lost"
+    ):
+        state = "waiting"  # it was cut off, and a resume takes it up
+    return Item(
+        name=name,
+        state=state,
+        rounds=rounds,
+        verdict=(deciding or judged)[-1].verdict if judged else "",
+        passed=passed,
+        failed_rounds=sum(call.passed is False for call in deciding),
+        stage=last.stage,
+        start=jobs[0].start if jobs else 0.0,
+        end=max((job.end for job in jobs), default=0.0),
+        agent_s=round(sum(job.agent_s for job in jobs), 3),
+        agents=tuple(job.agent for job in jobs),
+    )
