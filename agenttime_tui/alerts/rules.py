@@ -1,24 +1,23 @@
 """The alerts in force, each with its cause and the next step."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from agenttime_tui.alerts.alert import ACT, LOOK, NOTE, Alert, AlertKind, Severity, doing
+from agenttime_tui.alerts.alert import ACT, LOOK, Alert, AlertKind, Severity, doing
 from agenttime_tui.alerts.lost_work import losses, repeated_work
-from agenttime_tui.forecast.outlook import Outlook, StageOutlook
+from agenttime_tui.alerts.slow_work import not_converging, outliers, stragglers
+from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.text import counted, listed, rough
-from agenttime_tui.timing.intervals import moment_after
-from agenttime_tui.timing.model import BUSY, Agent, Run, Stage
+from agenttime_tui.timing.model import BUSY, Agent, Run
 from agenttime_tui.timing.stalls import HUNG_REPLY_S
 from agenttime_tui.timing.tools import QUICK_TOOLS
 
 RESUME_GRACE_S = 180.0  # a client that waited out a limit was seen to go on 79 s after the reset
 _THROTTLED_S = 150.0  # one reply in a hundred takes 120 s, so three at once are no accident
 _THROTTLED_AGENTS = 3
-_LONG_STEP_S = 120.0
 
 
-def alerts_of(run: Run, outlook: Outlook) -> tuple[Alert, ...]:
-    """The worst first."""
+def alerts_of(run: Run, outlook: Outlook, silenced: Collection[str] = ()) -> tuple[Alert, ...]:
+    """The worst first. `silenced` are kinds that the user does not want."""
     waits = run.wait_titles
     watched = [agent for agent in run.flight if agent.stage not in waits and agent.activity in BUSY]
     alerts = [
@@ -30,9 +29,13 @@ def alerts_of(run: Run, outlook: Outlook) -> tuple[Alert, ...]:
         *_loops(watched),
         *losses(run),
         *repeated_work(run),
-        *_outliers(run, outlook),
+        *not_converging(run, outlook),
+        *stragglers(run, outlook),
+        *outliers(run, outlook),
     ]
-    return tuple(sorted(alerts, key=lambda alert: -alert.severity))
+    return tuple(
+        sorted((alert for alert in alerts if alert.kind not in silenced), key=lambda alert: -alert.severity)
+    )
 
 
 def _client(run: Run) -> Iterator[Alert]:
@@ -133,44 +136,3 @@ def _loops(watched: list[Agent]) -> Iterator[Alert]:
             yield Alert(
                 "retry_loop", LOOK, True, loop.start, message, advice, agent.stage, agent, None, agent.id
             )
-
-
-def _outliers(run: Run, outlook: Outlook) -> Iterator[Alert]:
-    for stage in run.stages:
-        usual = outlook.stages.get(stage.name)
-        if not usual or not usual.outlier or usual.p90_s is None:
-            continue
-        going = stage.clocks.in_flight > 0
-        holder = critical_agent(stage)
-        verb = "is past" if going else "went past"
-        message = f"{stage.name} {verb} its p90 of {rough(usual.p90_s)}: {_reason(holder, usual, run.now)}."
-        advice = "Open it to see its calls." if going else ""
-        if going and run.now - holder.since > _LONG_STEP_S:
-            advice = f"It has been {doing(holder, run.now)}."
-        since = passed_p90_at(stage, usual)
-        severity: Severity = LOOK if going else NOTE
-        rings = going and usual.far_out
-        yield Alert("outlier", severity, rings, since, message, advice, stage.name, holder, None, stage.name)
-
-
-def passed_p90_at(stage: Stage, usual: StageOutlook) -> float:
-    return moment_after(stage.clocks.work, (usual.p90_s or 0.0) + stage.clocks.redone_s) or stage.clocks.end
-
-
-def critical_agent(stage: Stage) -> Agent:
-    """The one that the stage waits or waited for: the last to end, and of those the longest at work."""
-    return max(stage.agents, key=lambda agent: (agent.in_flight, agent.end, agent.work_s))
-
-
-def _reason(agent: Agent, usual: StageOutlook, now: float) -> str:
-    excess = usual.spent_s - (usual.p50_s or 0.0)
-    open_call = (now - agent.since, agent.tool) if agent.in_flight and agent.tool else (0.0, "")
-    took, tool = max(open_call, agent.longest_call)
-    if tool and took >= excess / 2:
-        return f"{agent.name} spent {rough(took)} in one {tool} call"
-    if not (usual.usual_steps and usual.usual_step_s and agent.steps):
-        return f"{agent.name} holds it up"
-    step_s = agent.work_s / agent.steps
-    if agent.steps / usual.usual_steps >= step_s / usual.usual_step_s:
-        return f"{agent.name} took more steps, {agent.steps} against a usual {usual.usual_steps:.0f}"
-    return f"{agent.name} took slower steps, {rough(step_s)} each against a usual {rough(usual.usual_step_s)}"

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from agenttime_tui.alerts.alert import CAUSES, LOOK, NOTE, AlertKind, Severity, doing
-from agenttime_tui.alerts.rules import RESUME_GRACE_S, passed_p90_at
+from agenttime_tui.alerts.rules import RESUME_GRACE_S
+from agenttime_tui.alerts.slow_work import passed_p90_at
 from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.text import counted, rough
-from agenttime_tui.timing.model import Gap, Run
+from agenttime_tui.timing.model import Clocks, Gap, Run, Stage
 from agenttime_tui.timing.stalls import reply_patience, tool_patience
 
 _SAME_LIMIT_S = 600.0
@@ -23,7 +24,7 @@ Notes = Sequence[tuple[float, str]]
 
 class LogEntry(NamedTuple):
     at: float
-    kind: AlertKind | Literal["stage", "gap", "retries", "user", "note", "end"]
+    kind: AlertKind | Literal["stage", "item", "gap", "retries", "user", "note", "end"]
     severity: Severity
     text: str
     stage: str = ""
@@ -31,7 +32,7 @@ class LogEntry(NamedTuple):
 
 def log_of_run(run: Run, outlook: Outlook, notes: Notes) -> list[LogEntry]:
     """By time."""
-    entries = [*_stages(run, outlook), *_limits(run), *_agents(run)]
+    entries = [*_stages(run, outlook), *_items(outlook), *_limits(run), *_agents(run)]
     for gap in run.gaps:
         if gap.cause == "idle" and run.kind == "session" and not gap.tool:
             entries.append(LogEntry(gap.start, "gap", NOTE, f"Waited {rough(gap.end - gap.start)} for you"))
@@ -60,7 +61,7 @@ def explanation(gap: Gap, notes: Notes) -> str:
 
 def _stages(run: Run, outlook: Outlook) -> Iterator[LogEntry]:
     for stage in run.stages if run.kind == "workflow" else ():
-        for number, round_ in enumerate(stage.rounds, 1):
+        for number, round_ in enumerate(_rounds_to_tell(run, stage, outlook), 1):
             if not round_.in_flight and not round_.abandoned and round_.lost + round_.skipped < round_.agents:
                 name = f"{stage.name}, round {number}," if number > 1 else stage.name
                 yield LogEntry(
@@ -70,6 +71,40 @@ def _stages(run: Run, outlook: Outlook) -> Iterator[LogEntry]:
         if usual and usual.outlier and usual.p90_s:
             text = f"{stage.name} passed its p90 ({rough(usual.p90_s)})"
             yield LogEntry(passed_p90_at(stage, usual), "outlier", LOOK, text, stage.name)
+
+
+def _rounds_to_tell(run: Run, stage: Stage, outlook: Outlook) -> Sequence[Clocks]:
+    """Where items go round, the log tells of them, and of a stage only once it is through."""
+    by_items = bool(outlook.items) and len(stage.rounds) > 1
+    rounds = [stage.clocks] if by_items else stage.rounds
+    if is_between_agents(run, stage, outlook):
+        return rounds[:-1]
+    return rounds
+
+
+def is_between_agents(run: Run, stage: Stage, outlook: Outlook) -> bool:
+    """Whether more of its agents are queued, or items may yet come back to it."""
+    progress = outlook.progress.of(stage.name) if outlook.progress else None
+    if not run.live or not progress:
+        return False
+    if progress.queued:
+        return True
+    open_items = any(item.state in ("queued", "running", "waiting") for item in outlook.items)
+    return (
+        open_items
+        and (progress.total is None or progress.total > progress.done or not progress.exact)
+        and progress.done > 1
+    )
+
+
+def _items(outlook: Outlook) -> Iterator[LogEntry]:
+    for item in outlook.items:
+        took = f"{counted(item.rounds, 'round')}, {rough(item.agent_s)}"
+        if item.state == "given_up":
+            yield LogEntry(item.end, "not_converging", LOOK, f"Gave up on {item.name} ({took})", item.stage)
+        elif item.state == "done":
+            how = "passed" if item.passed else "finished"
+            yield LogEntry(item.end, "item", NOTE, f"{item.name} {how} ({took})", item.stage)
 
 
 def _limits(run: Run) -> Iterator[LogEntry]:

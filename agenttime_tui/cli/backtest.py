@@ -10,6 +10,7 @@ from agenttime_tui.estimates.backtest_view import estimate_section
 from agenttime_tui.forecast.backtest import Baseline, scorable
 from agenttime_tui.forecast.forecaster import Forecaster
 from agenttime_tui.library.library import Library
+from agenttime_tui.library.plans import PlanHistory
 from agenttime_tui.timing.model import project_name
 from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views.backtest import alarm_section, finish_section, joined
@@ -60,9 +61,11 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _replays(library: Library, past: list[RunSummary], chosen: list[RunSummary]) -> Iterator[ReplayedRun]:
-    waits = library.rules.wait_stages
-    forecaster = Forecaster(past, waits)
+    forecaster = Forecaster(past, library.rules.wait_stages)
     for summary in chosen:
         reader = library.stored(summary.id)
         if run := reader.snapshot(library.clock()):
-            yield replay_run(run, reader.recording(), forecaster.as_known_at, waits)
+            recording = reader.recording()
+            yield replay_run(
+                run, summary, recording, PlanHistory(library, reader, recording).latest_at, forecaster
+            )

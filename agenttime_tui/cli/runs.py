@@ -53,12 +53,14 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _run_objects(library: Library, runs: list[RunSummary], work: dict[str, str]) -> list[object]:
+    from agenttime_tui.library.plans import fresh_plans, stored_plans
     from agenttime_tui.monitor.snapshots import SnapshotMaker
     from agenttime_tui.views.run_object import run_object
 
     maker, objects = SnapshotMaker(library), []
     for summary in runs:
         reader = library.stored(summary.id) if summary.state in OVER else library.open(summary.id)
+        plans = stored_plans(library, summary.id) if summary.state in OVER else fresh_plans(library, reader)
         if run := reader.snapshot(library.clock()):
-            objects.append(run_object(maker.snapshot(reader, run)._replace(work=work.get(run.id, ""))))
+            objects.append(run_object(maker.snapshot(reader, run, plans)._replace(work=work.get(run.id, ""))))
     return list(objects)

@@ -7,7 +7,7 @@ from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import values
 from agenttime_tui.library.resolve import resolve
-from agenttime_tui.monitor.stills import still
+from agenttime_tui.monitor.snapshots import SnapshotMaker
 from agenttime_tui.views.anonymous import anonymous
 from agenttime_tui.views.update import status_update
 
@@ -44,7 +44,9 @@ def _output(path: str) -> str:
 def run(options: argparse.Namespace) -> None:
     with shared.open_library(options) as library:
         library.catch_up()
-        snapshot = still(library, resolve(library, options.run, options.at), options.by, options.at)
+        snapshot = SnapshotMaker(library).still(
+            resolve(library, options.run, options.at), options.by, options.at
+        )
     content = _content(anonymous(snapshot) if options.anonymous else snapshot, options)
     if options.output in (None, "-"):
         sys.stdout.write(content.decode())

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from agenttime_tui.cli import options as shared
 from agenttime_tui.history.store import SHORT_PATIENCE_S
 from agenttime_tui.library.library import QUICK_HISTORY
+from agenttime_tui.monitor.status import status_snapshots
 from agenttime_tui.library.resolve import preferred, resolve
 from agenttime_tui.logs.status_input import read_status_input
 
@@ -32,13 +33,10 @@ def run(options: argparse.Namespace) -> None:
         readers = library.catch_up_live(given.transcript)
         if options.run:
             readers = [library.open(resolve(library, options.run).id)]
-        now = library.clock()
-        runs = {reader.id: (reader, run) for reader in readers if (run := reader.snapshot(now))}
-        own = [run for _, run in runs.values() if given.session in {o.session for o in run.origins} - {""}]
-        if not (chosen := preferred(own or [run for _, run in runs.values()], folder=given.folder)):
+        snapshots = status_snapshots(library, readers, given.session, given.folder)
+        if not snapshots:
             return
-        from agenttime_tui.monitor.snapshots import SnapshotMaker
         from agenttime_tui.views.wording import status_line
 
-        line = status_line(SnapshotMaker(library, QUICK_HISTORY).snapshot(*runs[chosen]))
+        line = status_line(snapshots[0])
     print(line.replace("#", "##") if options.tmux else line)

@@ -95,6 +95,7 @@ def _printer(tell: Callable[[Notice], None]) -> Callable[[Frame], None]:
             [(alert.kind, alert.subject, alert.rings) for alert in snapshot.alerts],
             [(usual.p50_s, usual.p90_s) for usual in snapshot.outlook.stages.values()],
             (snapshot.outlook.finish and snapshot.outlook.finish.p50_at, snapshot.notes),
+            (snapshot.outlook.progress, [item._replace(agent_s=0.0) for item in snapshot.outlook.items]),
         )
         if essence != printed:
             printed = essence

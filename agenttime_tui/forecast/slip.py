@@ -43,5 +43,6 @@ def _cause(at_launch: Situation, launch_finish: Finish, now: Situation, finish: 
         return f"only {max(now.slots)} agents work at once"
     if expected and before.get(key) and agents:
         each_s = (spent.get(key, 0.0) + left.get(key, 0.0)) / agents
-        return f"an agent of {stage.name} takes about {rough(round(each_s, -1))}, not {rough(round(before[key] / expected, -1))}"
+        now_words, then_words = (rough(round(own, -1)) for own in (each_s, before[key] / expected))
+        return f"an agent of {stage.name} takes about {now_words}, not {then_words}"
     return f"{stage.name} takes longer"

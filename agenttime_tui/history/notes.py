@@ -60,6 +60,8 @@ class Notes:
         self.left_out = Topic[bool](store, "left out")  # by run
         self.claims = Topic[Claims](store, "claims", Claims)  # by session
         self.measures = Topic[Measured](store, "measures", Measured)  # by session
+        self.plans = Topic[Packed](store, "plans")  # by run: at its launch, and as it stands
+        self.checkpoints = Topic[Packed](store, "checkpoints")  # by run that is over: its plans on the way
         self.measure_cursors = Topic[dict[str, Packed]](store, "measure cursors")
         self.session_summaries = Topic[Packed](store, "session summaries")  # by session
         self.swept = Topic[float](store, "swept")  # by log folders: all launches before then were seen

@@ -6,13 +6,14 @@ from contextlib import closing
 from agenttime_tui.forecast.forecaster import Forecaster
 from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.history.store import SHORT_PATIENCE_S, Store
+from agenttime_tui.library import background_plans
 from agenttime_tui.library.library import QUICK_HISTORY, Library
+from agenttime_tui.library.plans import request_for, stored_plans
 from agenttime_tui.logs import places
 from agenttime_tui.logs.find import Roots
 from agenttime_tui.project.settings import config_path, data_folder, read_settings
 from agenttime_tui.text import counted, rough
 from agenttime_tui.timing.model import NO_STAGE, Run
-from agenttime_tui.timing.run_summary import summary_of
 
 
 def stage_standing(transcript: str, agent: str, now: float) -> Iterator[str]:
@@ -26,9 +27,11 @@ def stage_standing(transcript: str, agent: str, now: float) -> Iterator[str]:
         if not (run := reader.snapshot(now)):
             return
         past = library.past(library.summaries("workflow", QUICK_HISTORY))
-        outlook = Forecaster(past, library.rules.wait_stages).outlook(summary_of(run))
+        plans = stored_plans(library, run.id)
+        outlook = Forecaster(past, library.rules.wait_stages).stages(run, plans and plans.latest)
         yield from _words(run, outlook, agent)
         reader.save(now)  # last, as it may have to wait for a lock
+        background_plans.start(library, [run.id] if request_for(library, reader, plans) else [])
 
 
 def _words(run: Run, outlook: Outlook, agent: str) -> list[str]:
@@ -37,7 +40,7 @@ def _words(run: Run, outlook: Outlook, agent: str) -> list[str]:
         return []
     usual = outlook.stages.get(stage.name)
     spent = f'Stage "{stage.name}" has worked {rough(usual.spent_s if usual else stage.clocks.working_s)}'
-    if not usual or usual.p50_s is None:
+    if not usual or usual.p50_s is None or not usual.past:
         return [f"{spent}; it has no history yet."]
     p90 = f", p90 {rough(usual.p90_s)}" if usual.p90_s is not None else ""
     history = f"p50 {rough(usual.p50_s)}{p90} in {counted(len(usual.past), 'similar run')}"

@@ -6,6 +6,7 @@ from math import inf
 from agenttime_tui.alerts.alert import LOOK
 from agenttime_tui.alerts.run_log import log_of_run
 from agenttime_tui.library.library import Library
+from agenttime_tui.library.plans import PlanHistory
 from agenttime_tui.monitor.feed import Feed, Frame, Selection
 from agenttime_tui.text import rough
 from agenttime_tui.timing.calls import CallLog
@@ -31,9 +32,12 @@ class Replay(Feed):
         self._reader = self._library.open(run_id)
         self._whole = self._library.started(self._reader, self._reader.snapshot(self._library.clock()))
         self._recording = self._reader.recording()
+        self._plans = PlanHistory(self._library, self._reader, self._recording)
         record, last = self._whole.record, self._whole.clocks.end
         self._begin, self._end = self._whole.start, max(last, record.at if record else 0.0)
-        entries = log_of_run(self._whole, self.maker.snapshot(self._reader, self._whole).outlook, ())
+        entries = log_of_run(
+            self._whole, self.maker.snapshot(self._reader, self._whole, self._plans.at(inf)).outlook, ()
+        )
         self._alerts = [entry.at + 0.002 for entry in entries if entry.severity >= LOOK]
         self.position, self.paused, self._moved_at = self._begin, False, time.monotonic()
         self.speed = min(SPEEDS, key=lambda speed: abs(self._whole.elapsed_s / speed - _PLAYING_S))
@@ -52,7 +56,11 @@ class Replay(Feed):
         now = self._whole.now if ended else self.position
         run = engine.snapshot(now) or self._whole
         run = run._replace(now=self.position) if ended and not run.live else run
-        snapshot = self.launches.explain(self.maker.snapshot(self._reader, run))
+        plans = self._plans.at(inf if ended else self.position)
+        snapshot = self.maker.explained(
+            self.maker.snapshot(self._reader, run, plans), plans, with_record=False
+        )
+        snapshot = self.launches.explain(snapshot)
         snapshot = snapshot._replace(notes=tuple(note for note in snapshot.notes if note[0] <= run.now))
         by_label = engine.snapshot(now, by=selection.by) if selection.by != "stage" else None
         share = (self.position - self._begin) / max(self._end - self._begin, 0.001)

@@ -1,14 +1,17 @@
 """Sets a run against history and the user's own files."""
 
+from collections.abc import Sequence
+
 from agenttime_tui.alerts.rules import alerts_of
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.forecast.forecaster import Forecaster
 from agenttime_tui.forecast.outlook import NO_OUTLOOK
 from agenttime_tui.library.library import Library
+from agenttime_tui.library.plans import PlanHistory, Plans, fresh_plans
+from agenttime_tui.library.resolve import NamedRun
 from agenttime_tui.library.run_reader import RunReader
 from agenttime_tui.text import rough
-from agenttime_tui.timing.model import NO_STAGE, Run
-from agenttime_tui.timing.run_summary import summary_of
+from agenttime_tui.timing.model import GroupBy, Run
 
 _AHEAD_S = 120.0  # clocks that differ by less are not worth a word
 
@@ -26,16 +29,11 @@ class SnapshotMaker:
         self._forecaster = Forecaster(self.past, self._library.rules.wait_stages)
         self._track_records: dict[str, str] = {}
 
-    def snapshot(self, reader: RunReader, run: Run) -> Snapshot:
-        """`run` is the follower's, by stage: as it stands, or at an earlier moment."""
+    def snapshot(self, reader: RunReader, run: Run, plans: Plans | None) -> Snapshot:
+        """`run` is the reader's, by stage: as it stands, or at an earlier moment."""
         outlook = NO_OUTLOOK
         if run.kind == "workflow" and run.stages:
-            reset = run.limit.resets_at if run.limit and run.state == "limited" else None
-            outlook = self._forecaster.outlook(summary_of(run), reset if reset and reset > run.now else None)
-            unnamed = outlook.stages.get(NO_STAGE)
-            if outlook.finish and unnamed and not unnamed.past and len(run.stages) == 1:
-                # Old clients name stages only in the record, so any of the planned ones may be done.
-                outlook = outlook._replace(finish=None, unknown="the logs do not say which stage it is in")
+            outlook = self._forecaster.outlook(run, plans and plans.latest)
         warnings = []
         if run.incomplete:
             warnings.append(
@@ -46,20 +44,54 @@ class SnapshotMaker:
         return Snapshot(
             run=run,
             outlook=outlook,
-            alerts=alerts_of(run, outlook),
+            alerts=alerts_of(run, outlook, self._library.settings.silence),
             skipped=tuple(sorted(reader.skipped.items())),
             resume=_resume(run),
             warnings=tuple(warnings),
             simulated=self._library.simulated,
         )
 
-    def with_track_record(self, snapshot: Snapshot) -> Snapshot:
-        run = snapshot.run
-        if not snapshot.outlook.finish:
+    def explained(self, snapshot: Snapshot, plans: Plans | None, with_record: bool = True) -> Snapshot:
+        """With what only a full screen or report has room for: a slip, and the forecasts' track record."""
+        run, finish = snapshot.run, snapshot.outlook.finish
+        if not finish:
             return snapshot
-        if run.id not in self._track_records:
-            self._track_records[run.id] = self._forecaster.track_record(summary_of(run))
-        return snapshot._replace(outlook=snapshot.outlook._replace(track_record=self._track_records[run.id]))
+        if with_record and run.id not in self._track_records:
+            self._track_records[run.id] = self._forecaster.track_record(run)
+        slip = self._forecaster.slip(run, plans and plans.launch, finish)
+        outlook = snapshot.outlook._replace(track_record=self._track_records.get(run.id, ""), slip=slip)
+        return snapshot._replace(outlook=outlook)
+
+    def still(self, named: NamedRun, by: GroupBy = "stage", at: float | None = None) -> Snapshot:
+        """One full snapshot, for a command that prints and exits."""
+        from agenttime_tui.monitor.run_files import RunFiles
+
+        library = self._library
+        reader = library.open(named.id)
+        if at is None:
+            plans = fresh_plans(library, reader)
+            engine, alive, now = reader.engine, reader.alive, library.clock()
+        else:
+            recording = reader.recording()
+            plans = PlanHistory(library, reader, recording).at(at)
+            engine, alive, now = recording.until(at), False, at
+        run = library.started(reader, engine.snapshot(now, alive))
+        snapshot = RunFiles(named.run_files).explain(self.explained(self.snapshot(reader, run, plans), plans))
+        return snapshot.grouped(engine.snapshot(now, alive, by) if by != "stage" else None)
+
+    def merged(self, snapshots: Sequence[Snapshot]) -> Snapshot:
+        """Several runs as one table."""
+        from agenttime_tui.timing.merge import merged
+
+        if len(snapshots) == 1:
+            return snapshots[0]
+        return snapshots[0]._replace(
+            run=merged([own.run for own in snapshots]),
+            outlook=NO_OUTLOOK,
+            alerts=tuple(alert for own in snapshots for alert in own.alerts),
+            notes=tuple(sorted(note for own in snapshots for note in own.notes)),
+            skipped=tuple(pair for own in snapshots for pair in own.skipped),
+        )
 
 
 def _resume(run: Run) -> str:

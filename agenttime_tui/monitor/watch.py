@@ -11,8 +11,9 @@ from agenttime_tui.logs.file_events import FileEvents
 from agenttime_tui.monitor.feed import Feed, Frame, Selection
 from agenttime_tui.monitor.live_runs import LiveRuns
 from agenttime_tui.monitor.notices import AlertCommand, Notice, Notifier
+from agenttime_tui.monitor.planner import Planner
 from agenttime_tui.text import counted
-from agenttime_tui.timing.model import Run
+from agenttime_tui.timing.model import OVER, Run
 from agenttime_tui.timing.run_summary import RunSummary, summary_of
 
 _SETTLING_S = 30.0  # the last lines of a run can reach the disk after its record
@@ -32,6 +33,7 @@ class Watch(Feed):
             Notifier(),
             FileEvents(self.wake.set),
         )
+        self._planner = Planner(library, self.wake.set)
         self.command = AlertCommand("")
         self._shown = ""
         self._looked = -1  # the number of the period in which it last did
@@ -72,6 +74,9 @@ class Watch(Feed):
         snapshot = self._in_full(reader, run, live, selection, first) if reader and run else None
         if not first:  # the first frame does not wait for the watcher
             self._file_events.watch(self._folders(live))
+        if not live_runs.busy and not self._library.simulated:
+            finished = (run.id for run in self.runs.values() if run.state in OVER)
+            self._planner.use_spare_time(finished, live_runs.readers)
         runs = self.runs | self._session_summaries() if selection.listing else self.runs
         return Frame(
             snapshot=snapshot,
@@ -83,7 +88,7 @@ class Watch(Feed):
             if reader and run
             else {},
             left_out=self.left_out,
-            busy=live_runs.busy,
+            busy=live_runs.busy or self._planner.is_making_first(self._shown),
             status=f"reading history, {counted(live_runs.runs_to_read, 'run')} to go"
             * bool(live_runs.runs_to_read),
             notices=tuple(notices),
@@ -98,7 +103,7 @@ class Watch(Feed):
         for reader in list(self._live_runs.readers.values()):
             run = reader.snapshot(now)
             if run and (run.live or reader.head.live or self._notifier.follows(run.id)):
-                snapshot = self.maker.snapshot(reader, run)
+                snapshot = self.maker.snapshot(reader, run, self._planner.plans_of(reader))
                 # Someone at work in a plain session needs no bell about it, unless they asked to watch it.
                 news = (
                     []
@@ -137,10 +142,11 @@ class Watch(Feed):
     def _in_full(
         self, reader: RunReader, run: Run, live: dict[str, Snapshot], selection: Selection, first: bool
     ) -> Snapshot:
-        snapshot = live.get(run.id) or self.maker.snapshot(reader, run)
+        plans = self._planner.plans_of(reader)
+        snapshot = live.get(run.id) or self.maker.snapshot(reader, run, plans)
         if not first:  # neither is needed at first sight, and each can take a moment
             snapshot = self.launches.explain(snapshot)
-            snapshot = snapshot if self._live_runs.runs_to_read else self.maker.with_track_record(snapshot)
+            snapshot = self.maker.explained(snapshot, plans, with_record=not self._live_runs.runs_to_read)
         snapshot = snapshot._replace(
             warnings=(
                 *self._library.notices(),

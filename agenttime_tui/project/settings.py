@@ -16,6 +16,8 @@ class Settings(NamedTuple):
     gap: float = DEFAULT_GAP_S
     wait_stages: tuple[str, ...] = ()
     leave_out: tuple[str, ...] = ()  # run ids, or their beginnings
+    read_ahead: bool = True  # replay each workflow's script, in a sandbox, to learn what is left
+    silence: tuple[str, ...] = ()  # kinds of alert
     bell: bool = True
     notify: bool = True
     on_alert: str = ""

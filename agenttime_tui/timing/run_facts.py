@@ -58,6 +58,9 @@ class RunFacts:
                 self._apply(fact)
         return fresh
 
+    def __len__(self) -> int:
+        return len(self._known)
+
     def all(self) -> list[Fact]:
         return list(self._known.values())
 

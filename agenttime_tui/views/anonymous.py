@@ -43,10 +43,21 @@ def anonymous(snapshot: Snapshot) -> Snapshot:
         gaps=tuple(gap._replace(tool=_tool(gap.tool)) for gap in run.gaps),
     )
     usuals = {titles.get(title, title): usual for title, usual in snapshot.outlook.stages.items()}
-    outlook = snapshot.outlook._replace(stages=usuals)
-    return snapshot._replace(
-        run=run, outlook=outlook, alerts=alerts_of(run, outlook), notes=(), resume="", work="", warnings=()
-    )
+    items = [
+        item._replace(name=f"item {number}", verdict="", stage=titles.get(item.stage, ""))
+        for number, item in enumerate(snapshot.outlook.items, 1)
+    ]
+    progress = snapshot.outlook.progress
+    if progress:
+        named = (own for own in progress.stages if own.name in titles or own.name in run.titles)
+        progress = progress._replace(
+            stages=tuple(own._replace(name=titles.get(own.name, own.name)) for own in named)
+        )
+    slip = snapshot.outlook.slip.partition(":")[0]  # its cause can name a stage
+    outlook = snapshot.outlook._replace(stages=usuals, items=tuple(items), progress=progress, slip=slip)
+    shown = {alert.kind for alert in snapshot.alerts}
+    alerts = tuple(alert for alert in alerts_of(run, outlook) if alert.kind in shown)
+    return snapshot._replace(run=run, outlook=outlook, alerts=alerts, notes=(), resume="", work="", warnings=())
 
 
 def _tool(name: str) -> str:

@@ -54,13 +54,13 @@ def finish_section(trials: Sequence[Trial], baseline: Sequence[Trial], runs: int
     ]
     document = {"runs": runs, "runs_forecast": scored, "scores": records, "forecasts": each}
     if not trials:
-        note = "Nothing to score yet: that takes a completed run that began after a similar one had ended."
+        note = "Nothing to score yet: that takes a completed run."
         return Result([Table("Finish times", notes=[note])], document, records)
     notes = [
         "Each run is forecast only from runs that had ended when it began.",
         "Error is the mean distance of p50 from the run's working time, as a share of that time.",
         "The baseline is the sum of stage medians over all earlier runs, less the time spent.",
-        "A p90 should hold 9 times in 10. It takes 3 similar runs.",
+        "A p90 should hold 9 times in 10.",
     ]
     if scored < _FEW_RUNS:
         notes.append(f"With only {counted(scored, 'run')}, these figures are rough.")

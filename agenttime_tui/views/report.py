@@ -44,7 +44,15 @@ def report(snapshot: Snapshot, parts: Sequence[Run]) -> Result:
     table = Table(title, header, rows, _footer(snapshot, parts, exact))
     document = run_object(snapshot, parts)
     records = [{"stage": stage["name"]} | {key: stage[key] for key in _CSV} for stage in document["stages"]]
-    return Result([table], document, records)
+    return Result([table, *_item_tables(snapshot, length)], document, records)
+
+
+def _item_tables(snapshot: Snapshot, length: Callable[[float], str]) -> list[Table]:
+    rows = [
+        [item.name, item.state.replace("_", " "), str(item.rounds), item.verdict or "–", length(item.agent_s)]
+        for item in snapshot.outlook.items
+    ]
+    return [Table("", ["item", "state", "rounds", "verdict", "agent time"], rows)] if rows else []
 
 
 def _footer(snapshot: Snapshot, parts: Sequence[Run], exact: bool) -> list[str]:
@@ -78,6 +86,7 @@ def _footer(snapshot: Snapshot, parts: Sequence[Run], exact: bool) -> list[str]:
     ]
     if run.state != "completed" or run.to_come:
         notes.append(wording.headline(snapshot))
+    notes += filter(None, [wording.progress_words(snapshot), wording.plan_note(snapshot)])
     if run.live and (finish := wording.finish_time(snapshot, utc=True, with_zone=True)):
         notes.append(" · ".join([finish, *wording.finish_basis(snapshot)]))
     notes += [f"{alert.kind}: {alert.message} {alert.advice}".strip() for alert in snapshot.alerts]

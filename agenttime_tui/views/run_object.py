@@ -6,7 +6,8 @@ from typing import Any
 from agenttime_tui.alerts.alert import Alert, work_at_risk_s
 from agenttime_tui.alerts.run_log import explanation
 from agenttime_tui.alerts.snapshot import Snapshot
-from agenttime_tui.forecast.outlook import StageOutlook
+from agenttime_tui.forecast.outlook import Progress, StageOutlook, StageProgress
+from agenttime_tui.timing.items import Item
 from agenttime_tui.timing.model import Agent, Clocks, Run, Stage, project_name
 from agenttime_tui.views.formats import iso
 
@@ -38,6 +39,8 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
         "times_from": _times_from(clocks),
         "stages": [stage_object(stage, outlook.stages.get(stage.name)) for stage in run.stages],
         "planned": list(run.to_come),
+        "progress": outlook.progress and _progress_object(outlook.progress),
+        "items": [_item_object(item) for item in outlook.items],
         "gaps": [
             {
                 "start": iso(gap.start),
@@ -55,6 +58,8 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
             "p90": iso(finish and finish.p90_at),
             "p50_left_s": _seconds(finish and finish.p50_left_s),
             "p90_left_s": _seconds(finish and finish.p90_left_s),
+            "basis": finish and finish.basis,
+            "slip": outlook.slip or None,
             "unknown": outlook.unknown or None,
         },
         "similar_runs": [run_id for run_id, _ in outlook.similar],
@@ -88,7 +93,27 @@ def stage_object(stage: Stage, usual: StageOutlook | None) -> Json:
         "wait_stage": stage.waits,
         "p50_s": _seconds(usual and usual.p50_s),
         "p90_s": _seconds(usual and usual.p90_s),
+        "scaled": (usual and usual.scaled) or None,
         "history_runs": len(usual.past) if usual else 0,
+    }
+
+
+def _progress_object(progress: Progress) -> Json:
+    def counts(own: StageProgress) -> Json:
+        return {name: value for name, value in own._asdict().items() if name != "name"}
+
+    stages = [{"name": stage.name} | counts(stage) for stage in progress.stages]
+    return counts(progress.run) | {"no_plan": progress.trouble or None, "stages": stages}
+
+
+def _item_object(item: Item) -> Json:
+    return {
+        "name": item.name,
+        "state": item.state,
+        "rounds": item.rounds,
+        "verdict": item.verdict or None,
+        "passed": item.passed,
+        "agent_s": item.agent_s,
     }
 
 

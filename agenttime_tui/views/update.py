@@ -31,6 +31,7 @@ def status_update(snapshot: Snapshot, utc: bool) -> str:
     )
     points = [
         *(alerts[:3] if alerts and run.live else [wording.headline(snapshot), *alerts[:2]]),
+        wording.progress_words(snapshot),
         f"Stages: {'… · ' * (len(run.stages) > _STAGES_SHOWN)}{' · '.join(stages)}",
         f"Still to come: {', '.join(run.to_come[:_STAGES_SHOWN])}" if run.live and run.to_come else "",
         wording.finish_time(snapshot, utc, with_zone=True),

@@ -2,8 +2,10 @@
 
 from agenttime_tui.alerts.alert import ACT, LOOK, Alert, AlertKind, doing
 from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.forecast.outlook import StageProgress
 from agenttime_tui.text import counted, listed, rough, span
 from agenttime_tui.timing.model import Ending, LossCause, Run, RunState, Stage, project_name
+from agenttime_tui.timing.plan import Trouble
 from agenttime_tui.views.formats import clock, zone
 from agenttime_tui.views.lines import Piece
 
@@ -21,6 +23,8 @@ _IN_BRIEF: dict[AlertKind, str] = {
     "repeated_work": "repeating work",
     "outlier": "past p90",
     "stall": "stall",
+    "straggler": "straggler",
+    "not_converging": "not converging",
     "retry_loop": "retry loop",
     "agent_lost": "agent lost",
     "needs_resume": "needs a resume",
@@ -38,6 +42,15 @@ _STOPS: dict[Ending, str] = {
     "exit": "Claude Code was closed before the run ended.",
     "background": "The run stopped when its session moved to the background, and waits for a resume.",
     "silence": "The run fell silent with no record, so it counts as stopped.",
+}
+_TROUBLES: dict[Trouble, str] = {
+    "missing": "the script or its arguments were not found",
+    "invalid": "the script is not a valid workflow",
+    "threw": "the script threw an error in the sandbox",
+    "disagrees": "the script, replayed, does not ask for the agents that ran",
+    "too_slow": "the script took too long in the sandbox",
+    "too_large": "the script or its results are too large for the sandbox",
+    "no_engine": "the JavaScript engine is not installed",
 }
 
 
@@ -57,7 +70,8 @@ def health(snapshot: Snapshot) -> Piece:
     if run.state == "running":
         return ("▲ needs a look", "warn") if alert else ("● healthy", "good")
     if run.state == "completed" and alert:
-        return "▲ completed with losses", "warn"
+        given_up = sum(item.state == "given_up" for item in snapshot.outlook.items)
+        return f"▲ completed, {given_up} given up" if given_up else "▲ completed with losses", "warn"
     return STATES[run.state]
 
 
@@ -106,7 +120,7 @@ def finish_time(snapshot: Snapshot, utc: bool, with_zone: bool = False) -> str:
         return f"Ended {clock(run.end, run.now, utc)}{named}"
     if not finish:
         return f"No finish time: {snapshot.outlook.unknown}" if snapshot.outlook.unknown else ""
-    latest = f", by {clock(finish.p90_at, run.now, utc)} at p90" if finish.p90_at else ""
+    latest = f", by {clock(finish.p90_at, run.now, utc)} at p90"
     proviso = (
         f", if {stage.name} ends now"
         if (stage := current_stage(run)).waits and stage.clocks.in_flight
@@ -122,10 +136,9 @@ def finish_basis(snapshot: Snapshot) -> list[str]:
         parts.append(
             f"{rough(round(outlook.finish.p50_left_s / 60) * 60 or outlook.finish.p50_left_s)} of work left"
         )
-    if outlook.similar:
-        few = ", too few for a p90" if len(outlook.similar) < 3 else ""
-        basis = "from" if outlook.finish else "compared with"
-        parts.append(f"{basis} {counted(len(outlook.similar), 'similar run')}{few}")
+        parts += filter(None, [outlook.slip, outlook.finish.basis])
+    elif outlook.similar:
+        parts.append(f"compared with {counted(len(outlook.similar), 'similar run')}")
     if snapshot.estimate:
         low, middle, high = snapshot.estimate
         worked = snapshot.run.own_work_s
@@ -133,6 +146,35 @@ def finish_basis(snapshot: Snapshot) -> list[str]:
         bounds = f" ({rough(low)} to {rough(high)})" if low < high else ""
         parts.append(f"estimate {rough(middle)}{bounds}, {standing}")
     return [*parts, *filter(None, [outlook.widened, outlook.track_record])]
+
+
+def counts(progress: StageProgress) -> str:
+    """15/37, with a guess as 15/~22, and 15/21+ where there are at least so many."""
+    if progress.total is None:
+        return f"{progress.done}/{progress.at_least}+"
+    return f"{progress.done}/{'' if progress.exact else '~'}{progress.total}"
+
+
+def progress_words(snapshot: Snapshot) -> str:
+    progress, items = snapshot.outlook.progress, snapshot.outlook.items
+    if not progress or not snapshot.run.live:
+        return ""
+    run = progress.run
+    total = f"at least {run.at_least}" if run.total is None else f"{'' if run.exact else 'about '}{run.total}"
+    parts = [f"{run.done} of {total} agents done", f"{run.running} at work"]
+    if run.queued:
+        parts.append(f"{run.queued} queued")
+    if items:
+        parts.insert(0, f"{sum(item.state == 'done' for item in items)} of {len(items)} items done")
+    return ", ".join(parts)
+
+
+def plan_note(snapshot: Snapshot) -> str:
+    """Why there is no plan."""
+    progress = snapshot.outlook.progress
+    if not progress or not progress.trouble or not snapshot.run.live:
+        return ""
+    return f"No plan: {_TROUBLES[progress.trouble]}."
 
 
 def time_split(run: Run) -> list[tuple[str, float]]:
@@ -186,6 +228,8 @@ def status_line(snapshot: Snapshot) -> str:
         return " · ".join([f"{sign} {run.name}: {run.state}", *([in_brief(alert, run.now)] if alert else [])])
     stage = current_stage(run)
     parts = [f"{sign} {run.name}: {against_history(snapshot, stage)}"]
+    if (progress := snapshot.outlook.progress) and progress.run.queued is not None:
+        parts.append(f"{counts(progress.run)} agents")
     if finish:
         parts.append(f"ends ~{clock(finish.p50_at, run.now)}{' + the wait' if stage.waits else ''}")
     if alert:

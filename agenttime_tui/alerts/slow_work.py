@@ -1,0 +1,95 @@
+"""Alerts on work that takes too long: a stage, one agent among its like, or an item that keeps going round."""
+
+from collections.abc import Iterator
+from math import exp
+
+from agenttime_tui.alerts.alert import LOOK, NOTE, Alert, Severity, doing
+from agenttime_tui.forecast.outlook import Outlook, StageOutlook
+from agenttime_tui.stats import median
+from agenttime_tui.text import counted, listed, rough
+from agenttime_tui.timing.intervals import moment_after
+from agenttime_tui.timing.model import BUSY, Agent, Run, Stage
+
+_LONG_STEP_S = 120.0
+# A straggler is marked, and then rings, at these multiples of its like's median, or further out where
+# they differ much among themselves; and only once the time over is worth a look.
+_MARKED, _MARKED_SDS, _MARKED_OVER_S = 1.9, 2.0, 20.0
+_RINGS, _RINGS_SDS, _RINGS_OVER_S = 2.75, 3.2, 300.0
+_FAILED_ROUNDS = 3
+
+
+def outliers(run: Run, outlook: Outlook) -> Iterator[Alert]:
+    for stage in run.stages:
+        usual = outlook.stages.get(stage.name)
+        if not usual or not usual.outlier or usual.p90_s is None:
+            continue
+        going = stage.clocks.in_flight > 0
+        holder = critical_agent(stage)
+        verb = "is past" if going else "went past"
+        message = f"{stage.name} {verb} its p90 of {rough(usual.p90_s)}: {_reason(holder, usual, run.now)}."
+        advice = "Open it to see its calls." if going else ""
+        if going and run.now - holder.since > _LONG_STEP_S:
+            advice = f"It has been {doing(holder, run.now)}."
+        since = passed_p90_at(stage, usual)
+        severity: Severity = LOOK if going else NOTE
+        rings = going and usual.far_out
+        yield Alert("outlier", severity, rings, since, message, advice, stage.name, holder, None, stage.name)
+
+
+def passed_p90_at(stage: Stage, usual: StageOutlook) -> float:
+    return moment_after(stage.clocks.work, (usual.p90_s or 0.0) + stage.clocks.redone_s) or stage.clocks.end
+
+
+def critical_agent(stage: Stage) -> Agent:
+    """The one that the stage waits or waited for: the last to end, and of those the longest at work."""
+    return max(stage.agents, key=lambda agent: (agent.in_flight, agent.end, agent.work_s))
+
+
+def _reason(agent: Agent, usual: StageOutlook, now: float) -> str:
+    excess = usual.spent_s - (usual.p50_s or 0.0)
+    open_call = (now - agent.since, agent.tool) if agent.in_flight and agent.tool else (0.0, "")
+    took, tool = max(open_call, agent.longest_call)
+    if tool and took >= excess / 2:
+        return f"{agent.name} spent {rough(took)} in one {tool} call"
+    if not (usual.usual_steps and usual.usual_step_s and agent.steps):
+        return f"{agent.name} holds it up"
+    step_s = agent.work_s / agent.steps
+    if agent.steps / usual.usual_steps >= step_s / usual.usual_step_s:
+        return f"{agent.name} took more steps, {agent.steps} against a usual {usual.usual_steps:.0f}"
+    return f"{agent.name} took slower steps, {rough(step_s)} each against a usual {rough(usual.usual_step_s)}"
+
+
+def stragglers(run: Run, outlook: Outlook) -> Iterator[Alert]:
+    for agent in run.flight:
+        usual = outlook.stages.get(agent.stage)
+        if not usual or not usual.agent_s or agent.activity not in BUSY or agent.stalled:
+            continue
+        like_s, sd = usual.agent_s, usual.agent_sd
+        marked_s = max(like_s * max(_MARKED, exp(_MARKED_SDS * sd)), like_s + _MARKED_OVER_S)
+        if agent.work_s < marked_s:
+            continue
+        rings = agent.work_s > max(like_s * max(_RINGS, exp(_RINGS_SDS * sd)), like_s + _RINGS_OVER_S)
+        message = f"{agent.name} has worked {rough(agent.work_s)}, where its like took {rough(like_s)}."
+        since = moment_after(agent.work, marked_s) or run.now
+        advice = "Open it to see its calls."
+        yield Alert("straggler", LOOK, rings, since, message, advice, agent.stage, agent, None, agent.id)
+
+
+def not_converging(run: Run, outlook: Outlook) -> Iterator[Alert]:
+    passed = [item.rounds for item in outlook.items if item.state == "done"]
+    usual = round(median(passed)) if passed else 1
+    for item in outlook.items if run.live else ():
+        # Where no verdict says so, each round but the present one must have failed.
+        failed = item.failed_rounds if item.passed is not None else item.rounds - 1
+        if item.state in ("running", "waiting") and failed >= max(_FAILED_ROUNDS, usual + 1):
+            others = f"; others took {counted(usual, 'round')}" if passed else ""
+            message = f"{item.name} has gone round {failed} times without passing, in {rough(item.agent_s)}{others}."
+            advice = "Read its latest verdict: it may need your help."
+            yield Alert(
+                "not_converging", LOOK, True, item.end, message, advice, item.stage, subject=item.name
+            )
+    if given_up := [item for item in outlook.items if item.state == "given_up"]:
+        last, spent = max(given_up, key=lambda item: item.end), rough(sum(item.agent_s for item in given_up))
+        rounds = f" and {counted(last.rounds, 'round')}" if len(given_up) == 1 else ""
+        message = f"The run gave up on {listed([item.name for item in given_up])}, after {spent}{rounds}."
+        yield Alert("not_converging", LOOK, False, last.end, message, "", last.stage, subject="given up")
