@@ -1,14 +1,10 @@
 """Scores the forecasts on simulated histories, and times them: `python -m bench.forecasts`."""
 
 import argparse
-import pickle
-import subprocess
-import sys
 from collections.abc import Callable, Sequence
 from math import exp
 from random import Random
 from statistics import fmean, median
-from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from agenttime_tui.forecast.backtest import (
@@ -16,28 +12,16 @@ from agenttime_tui.forecast.backtest import (
     Baseline,
     Trial,
     score,
-    summary_at,
-    try_run,
-    views_of,
     worked_at,
 )
 from agenttime_tui.forecast.forecaster import Forecaster
-from agenttime_tui.timing.run_summary import Round, RunSummary
-from bench.histories import DAY_S, history, oracle, simulate, summary, workflow
+from agenttime_tui.timing.run_summary import RunSummary
+from bench.histories import DAY_S, history, oracle, outlook_at, round_of, simulate, summary, workflow
 
 FAMILIES = ("alike", "mixed sizes", "hidden size", "same agents", "heavy tails")
 PAST_RUNS = (5, 10, 30)
 NO_WAITS: frozenset[str] = frozenset()
 LATER = 1e5 * DAY_S
-_COLD_START = """
-import pickle, sys, time
-import agenttime_tui.timing.run_summary
-past, run = pickle.load(sys.stdin.buffer)
-began = time.perf_counter()
-from agenttime_tui.forecast.forecaster import Forecaster
-Forecaster(past).outlook(run)
-print(1000 * (time.perf_counter() - began))
-"""
 
 
 class Tally:
@@ -52,14 +36,20 @@ class Tally:
 
     def add(self, past: list[RunSummary], run: RunSummary) -> list[Trial]:
         forecaster = Forecaster(past)
-        trials = try_run(forecaster.as_known_at, run, views_of(run), NO_WAITS)
+        trials = []
+        for tick in TICKS:
+            spent_s = worked_at(run, tick)
+            outlook = outlook_at(forecaster, run, spent_s)
+            assert outlook.finish
+            lengths = (spent_s + outlook.finish.p50_left_s, spent_s + outlook.finish.p90_left_s)
+            trials.append(Trial(run.id, tick, len(outlook.similar), spent_s, run.working_s, *lengths))
         self.ours += trials
         self.baseline += Baseline(past, NO_WAITS).beside(run, trials)
-        stages = forecaster.outlook(run).stages.values()
+        stages = outlook_at(forecaster, run, run.working_s).stages.values()
         self.stages_held += [not stage.outlier for stage in stages if stage.spent_s and len(stage.past) >= 5]
-        # A stage is furthest out just before one of its rounds ends. With no state, no finish is worked out.
-        views = [summary_at(run, visit.end - 0.001)._replace(state="stopped") for visit in run.rounds]
-        judged = [stage for view in views for stage in forecaster.outlook(view).stages.values()]
+        # A stage is furthest out just before one of its rounds ends.
+        outlooks = [outlook_at(forecaster, run, round_.end - 0.001, False) for round_ in run.rounds]
+        judged = [stage for outlook in outlooks for stage in outlook.stages.values()]
         self.rings.append(len({stage.name for stage in judged if stage.far_out}))
         return trials
 
@@ -125,7 +115,7 @@ def accuracy(workflows: int, fresh: bool) -> None:
 
 
 def _one_stage(seconds: float, start: float) -> RunSummary:
-    return summary([Round("Verify", 0.0, seconds, seconds, 0.0, 1, 10, seconds, 1.0, "done")], start, ())
+    return summary([round_of("Verify", 0.0, seconds, 1)], start, ())
 
 
 def detection(trials: int) -> None:
@@ -135,7 +125,7 @@ def detection(trials: int) -> None:
         past = [_one_stage(3600 * exp(random.gauss(0, 0.25)), day * DAY_S) for day in range(10)]
         slow = _one_stage(3 * 3600, LATER)
         forecaster = Forecaster(past)
-        judged.append([forecaster.outlook(run).stages["Verify"] for run in (summary_at(slow, 7200), slow)])
+        judged.append([outlook_at(forecaster, slow, at, False).stages["Verify"] for at in (7200, 10800)])
     marked = fmean(at_twice.outlier for at_twice, _ in judged)
     rung = [fmean(pair[when].far_out for pair in judged) for when in (0, 1)]
     print(f"A stage that takes 3 times its median (log sd 0.25, 10 runs, {trials} trials):")
@@ -151,48 +141,35 @@ def _ms(work: Callable[[int], object], repeats: int = 21) -> float:
     return median(times)
 
 
-def _long_run(random: Random, stages: int, visits: int, start: float) -> RunSummary:
+def _long_run(random: Random, stages: int, rounds: int, start: float) -> RunSummary:
     rows, clock = [], 0.0
-    for number in range(visits):
+    for number in range(rounds):
         time = 300 * exp(random.gauss(0, 0.3))
-        rows.append(
-            Round(f"Stage {number % stages}", clock, clock + time, time, 0.0, 2, 9, time, 9.0, "done")
-        )
+        rows.append(round_of(f"Stage {number % stages}", clock, time, 2))
         clock += time
     return summary(rows, start, tuple(f"Stage {number}" for number in range(stages)))
 
 
 def _timings(past: list[RunSummary], run: RunSummary) -> list[str]:
-    views = [summary_at(run, run.working_s / 2 + second) for second in range(201)]
     forecasters = [Forecaster(past) for _ in range(21)]
     times = (
         _ms(lambda _: Forecaster(past)),
-        _ms(lambda repeat: forecasters[repeat].outlook(views[0])),
-        _ms(lambda repeat: forecasters[0].outlook(views[repeat]), len(views)),
-        _ms(lambda repeat: forecasters[repeat].track_record(views[0]), 5),
-        _cold_start(past[-200:], views[0]),
+        _ms(lambda repeat: outlook_at(forecasters[repeat], run, run.working_s / 2)),
     )
     return [f"{time:.2f}" for time in times]
-
-
-def _cold_start(past: list[RunSummary], run: RunSummary) -> float:
-    given = pickle.dumps((past, run))
-    with TemporaryDirectory() as bytecode:  # an installed package is compiled already
-        command = [sys.executable, "-E", "-X", f"pycache_prefix={bytecode}", "-c", _COLD_START]
-        return median(float(subprocess.check_output(command, input=given)) for _ in range(11))
 
 
 def speed() -> None:
     random = Random("speed")
     shapes = workflow(random, "mixed sizes", fresh=True)
     run = simulate(shapes[0], random, LATER).summary
-    rows = [[f"{len(run.rounds)} visits", *_timings(history(shapes, random, 1000)[-1000:], run)]]
-    for stages, visits in ((60, 60), (6, 300)):
-        past = [_long_run(random, stages, visits, day * 2 * DAY_S) for day in range(1000)]
-        run = _long_run(random, stages, visits, LATER)
-        rows.append([f"{visits} visits to {stages} stages", *_timings(past, run)])
-    print("Median milliseconds with 1,000 past runs; a new process imports, sets up and forecasts with 200\n")
-    _table(["run", "set-up", "first forecast", "a second later", "track record", "new process"], rows)
+    rows = [[f"{len(run.rounds)} rounds", *_timings(history(shapes, random, 1000)[-1000:], run)]]
+    for stages, rounds in ((60, 60), (6, 300)):
+        past = [_long_run(random, stages, rounds, day * 2 * DAY_S) for day in range(1000)]
+        run = _long_run(random, stages, rounds, LATER)
+        rows.append([f"{rounds} rounds to {stages} stages", *_timings(past, run)])
+    print("Median milliseconds with 1,000 past runs\n")
+    _table(["run", "set-up", "first forecast"], rows)
 
 
 def main() -> None:

@@ -6,9 +6,13 @@ from random import Random
 from statistics import NormalDist
 from typing import NamedTuple
 
-from agenttime_tui.forecast.backtest import summary_at
-from agenttime_tui.stats import quantile
+from agenttime_tui.forecast.forecaster import Forecaster
+from agenttime_tui.forecast.outlook import Outlook
+from agenttime_tui.stats import log_of, mean_and_sd, quantile
+from agenttime_tui.timing.jobs import Job
+from agenttime_tui.timing.model import OVER
 from agenttime_tui.timing.run_summary import Round, RunSummary
+from agenttime_tui.timing.stage_titles import stage_key
 
 DAY_S = 86400.0
 _STOPPED = 0.12  # the chance that a stopped run comes before each completed one
@@ -138,35 +142,79 @@ def _time(task: Task, pace: float, noise: Noise, share: float) -> float:
     return task.median_s * exp(pace + task.scale * noise.inverse(min(max(share, 1e-4), 1 - 1e-4)))
 
 
+def agent_times(round_: Round) -> list[float]:
+    """All start together, and the first is the slowest. The round's place decides the others."""
+    random = Random(f"{round_.stage} {round_.begin} {round_.work_s}")
+    return [
+        round_.work_s * (random.uniform(0.5, 1) if place else 1) for place in range(max(round_.agents, 1))
+    ]
+
+
+def round_of(stage: str, begin: float, seconds: float, agents: int) -> Round:
+    bare = Round(
+        stage, begin, begin + seconds, seconds, 0.0, agents, 30 * agents, 0.0, 60.0, "done", max(agents, 1)
+    )
+    times = agent_times(bare)
+    log_mean, log_sd = mean_and_sd([log_of(time) for time in times])
+    return bare._replace(agent_s=sum(times), timed=agents, log_mean=log_mean, log_sd=log_sd)
+
+
+def as_it_stood(run: RunSummary, worked_s: float) -> tuple[RunSummary, list[Job]]:
+    """A finished run after so much work."""
+    rounds, jobs = [], []
+    for round_ in run.rounds:
+        if round_.begin > worked_s:
+            continue
+        number, spent_s = sum(own.stage == round_.stage for own in rounds), worked_s - round_.begin
+        for time in agent_times(round_):
+            start, work_s = run.start + round_.begin, min(time, spent_s)
+            state = "done" if time <= spent_s else "running"
+            jobs.append(Job(str(len(jobs)), "", round_.stage, number, start, start + work_s, work_s, state))
+        if round_.end > worked_s:
+            round_ = round_._replace(end=worked_s, work_s=spent_s, timed=0, state="open")
+        rounds.append(round_)
+    view = summary(rounds, run.start, run.titles)
+    view = view._replace(id=run.id, name=run.name, project=run.project, model=run.model, effort=run.effort)
+    return view._replace(state="running", whole=False), jobs
+
+
+def outlook_at(forecaster: Forecaster, run: RunSummary, worked_s: float, with_finish: bool = True) -> Outlook:
+    view, jobs = as_it_stood(run, worked_s)
+    if worked_s >= run.working_s:
+        view = run
+    situation = forecaster.situation(view, jobs, None, run.start)
+    outlook = situation.outlook({stage_key(stage): spent_s for stage, spent_s in view.stages})
+    if view.state in OVER or not with_finish:
+        return outlook
+    spent = {job.agent: job.work_s for job in jobs if job.state == "running"}
+    return outlook._replace(finish=situation.finish(spent, view.end))
+
+
 def simulate(shape: Shape, random: Random, start: float) -> Simulated:
     pace, steps = random.gauss(0, shape.pace_sd), shape.steps(random)
     times = [[_time(task, pace, shape.noise, random.random()) for task in step] for step in steps]
-    visits: list[Round] = []
+    rounds: list[Round] = []
     clock = before = 0.0
     for step, own in zip(steps, times, strict=True):
         for task, time in zip(step, own, strict=True):
             begin = clock - before * random.uniform(0.3, 0.7) if task.piped else clock
             agents = round(task.agents * random.uniform(0.75, 1.3))
-            work = clock + time - begin
-            busy = work * (1 + 0.75 * (agents - 1))
-            visits.append(
-                Round(task.stage, begin, clock + time, work, 0.0, agents, 30 * agents, busy, 60.0, "done")
-            )
+            rounds.append(round_of(task.stage, begin, clock + time - begin, agents))
         clock, before = clock + max(own), max(own)
-    return Simulated(summary(visits, start, shape.plan), shape, steps, times)
+    return Simulated(summary(rounds, start, shape.plan), shape, steps, times)
 
 
-def summary(visits: list[Round], start: float, plan: tuple[str, ...]) -> RunSummary:
+def summary(rounds: list[Round], start: float, plan: tuple[str, ...]) -> RunSummary:
     stages: dict[str, float] = {}
-    for visit in visits:
-        stages[visit.stage] = stages.get(visit.stage, 0.0) + visit.work_s
-    working_s = max(visit.end for visit in visits)
+    for round_ in rounds:
+        stages[round_.stage] = stages.get(round_.stage, 0.0) + round_.work_s
+    working_s = max(round_.end for round_ in rounds)
     return RunSummary(
         id=f"wf_{start:.0f}", kind="workflow", name="build-queue", project="shop", model="model", effort="",
         state="completed", start=start, end=start + working_s, working_s=working_s,
-        agent_s=sum(visit.agent_s for visit in visits), limit_s=0.0, tokens=0,
-        agents=sum(visit.agents for visit in visits), lost=0, recorded=False, whole=True, titles=plan,
-        stages=tuple(stages.items()), rounds=tuple(visits), stops=(),
+        agent_s=sum(round_.agent_s for round_ in rounds), limit_s=0.0, tokens=0,
+        agents=sum(round_.agents for round_ in rounds), lost=0, recorded=False, whole=True, titles=plan,
+        stages=tuple(stages.items()), rounds=tuple(rounds), stops=(),
     )  # fmt: skip
 
 
@@ -176,7 +224,7 @@ def history(shapes: list[Shape], random: Random, runs: int) -> list[RunSummary]:
     for _ in range(runs):
         if random.random() < _STOPPED:
             whole = simulate(random.choice(shapes), random, len(past) * 30 * DAY_S).summary
-            part = summary_at(whole, whole.working_s * random.random())
+            part, _ = as_it_stood(whole, whole.working_s * random.random())
             cut = tuple(v._replace(state="cut") if v.state == "open" else v for v in part.rounds)
             past.append(summary(list(cut), part.start, part.titles)._replace(state="stopped", whole=False))
         past.append(simulate(random.choice(shapes), random, len(past) * 30 * DAY_S).summary)

@@ -1,4 +1,4 @@
-"""Alerts on work that takes too long: a stage, one agent among its like, or an item that keeps going round."""
+"""Alerts on work that takes too long: a stage, an agent among its like, or an item in a loop."""
 
 from collections.abc import Iterator
 from math import exp
@@ -83,7 +83,8 @@ def not_converging(run: Run, outlook: Outlook) -> Iterator[Alert]:
         failed = item.failed_rounds if item.passed is not None else item.rounds - 1
         if item.state in ("running", "waiting") and failed >= max(_FAILED_ROUNDS, usual + 1):
             others = f"; others took {counted(usual, 'round')}" if passed else ""
-            message = f"{item.name} has gone round {failed} times without passing, in {rough(item.agent_s)}{others}."
+            took = rough(item.agent_s)
+            message = f"{item.name} has gone round {failed} times without passing, in {took}{others}."
             advice = "Read its latest verdict: it may need your help."
             yield Alert(
                 "not_converging", LOOK, True, item.end, message, advice, item.stage, subject=item.name

@@ -9,6 +9,7 @@ from agenttime_tui.library.library import QUICK_HISTORY
 from agenttime_tui.monitor.status import status_snapshots
 from agenttime_tui.library.resolve import preferred, resolve
 from agenttime_tui.logs.status_input import read_status_input
+from agenttime_tui.monitor.status import status_snapshots
 
 if TYPE_CHECKING:
     import argparse

@@ -213,7 +213,7 @@ def _evidence(jobs: Sequence[Job], law: Law, prior_sd: float) -> tuple[float, fl
 
 
 def _softplus(value: float) -> float:
-    """Minus the log of a logistic's chance to lie above `value`. Far out it flattens: some agents run wild."""
+    """Minus the log of a logistic's chance to lie above `value`, flatter far out: some agents run wild."""
     return log(1 + exp(value)) if value < 4 else 4.02 + (value - 4) / 4
 
 

@@ -66,7 +66,7 @@ def time_left(
     slots: Sequence[int],
     waits: frozenset[str],
 ) -> TimeLeft:
-    """`spent` is the working time of each agent at work, and `slots` are the numbers that the run may have."""
+    """`spent` is the working time of each agent at work. The run may have any of `slots`."""
     total = sum(way.weight for way in ways)
     size = sum(way.weight * len(way.nodes) for way in ways) / total + 4
     luck = _luck(max([_DRAWS[0], *(draws for draws in _DRAWS if draws * size <= _WORK)]))

@@ -53,7 +53,7 @@ class Forecaster:
         if situation.is_lost:
             return outlook._replace(unknown="the logs do not say which stage it is in")
         reset = run.limit.resets_at if run.limit and run.state == "limited" else None
-        spent = {agent.id: agent.work_s for agent in run.flight if agent.stage not in run.wait_titles}
+        spent = {agent.id: agent.work_s for agent in run.flight}
         return outlook._replace(finish=situation.finish(spent, max(run.now, reset or 0.0)))
 
     def _situation_of(
@@ -101,7 +101,7 @@ class Forecaster:
         return situation, situation.finish({job.agent: 0.0 for job in jobs}, run.start)
 
     def track_record(self, run: Run) -> str:
-        """How forecasts from history alone did, at launch, on the latest runs that this one is compared with."""
+        """How forecasts from history alone did at the launch of the runs that this one is compared with."""
         from agenttime_tui.forecast.backtest import Trial, in_words, scorable
 
         similar, trials = self._kept[run.id][1].similar.runs, []

@@ -16,7 +16,7 @@ from agenttime_tui.timing.stage_titles import role, runs_on_demand, stage_key
 _OTHER_ROUND = 0.3  # what a loop did after another round, against what it did after this one
 _NEAREST_ROUNDS = 3
 _LONGER_LOOP = 0.3  # the weight, in runs, of a loop going on for longer than it did
-# With nothing else to go by: the agents of a stage to come, and how many more of an open one have yet to start.
+# With nothing else to go by: the agents of a stage to come, and the queue of one that has begun.
 _SIZES = (1, 4, 1, 8, 1, 2, 6, 1, 3, 12, 1)
 _QUEUED_SHARES = (0, 0, 0, 0.5, 0, 0, 0, 0, 1.5, 0, 0)
 

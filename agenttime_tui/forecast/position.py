@@ -120,7 +120,7 @@ def _state(link: Link) -> str:
 
 
 def _has_returned(job: Job | None, call: AgentCall | None) -> bool:
-    """A call whose agent was cut off is made again by a resume. One whose agent failed has returned nothing."""
+    """A call whose agent failed has returned, with nothing. One that was cut off waits for a resume."""
     return call.state == "done" if call else job is not None
 
 

@@ -49,6 +49,7 @@ class Situation:
         self._weights = from_plan.weights_of(plan, self.rounds, self.similar.whole) if plan else []
         self.progress = self._position.progress(run, self._weights)
         self._jobs = [job for job in jobs if not is_wait_stage(job.stage, waits)]
+        self._running = [job for job in self._jobs if job.state == "running"]
         by_stage: dict[str, list[Job]] = {}
         for job in self._jobs:
             by_stage.setdefault(stage_key(job.stage), []).append(job)
@@ -76,8 +77,9 @@ class Situation:
         )
 
     def finish(self, spent: Mapping[str, float], start: float) -> Finish:
-        """`spent` is the working time of each agent at work, and `start` the moment from which work goes on."""
-        # From the last of a fixed series of moments, so that the answer does not depend on when it is asked for.
+        """`spent` is the working time of each agent at work, and work goes on from `start`."""
+        spent = {job.agent: spent[job.agent] for job in self._running if job.agent in spent}
+        # From the last of a fixed series of moments, so that every process gives the same answer.
         longest = max(spent.values(), default=0.0)
         mark = _REDRAW_FROM_S * (exp(floor(log(1 + longest / _REDRAW_FROM_S) / _REDRAW) * _REDRAW) - 1)
         since = longest - mark

@@ -144,7 +144,7 @@ def chance_of(stage: str, own: Rounds, runs: list[Similar]) -> float | None:
 
 
 def _like_agents(jobs: Sequence[Job], past: Sequence[Round]) -> tuple[float | None, float]:
-    """The median time of an agent's like, and the sd of its log. The quick ones finish first, so half must have."""
+    """The median time of an agent's like, and its log's sd. Half must be done, as quick ones end first."""
     logs = [log_of(job.work_s) for job in jobs if job.state == "done"]
     if len(logs) >= max(_LIKE_AGENTS, len(jobs) / 2):
         return exp(median(logs)), mean_and_sd(logs)[1]

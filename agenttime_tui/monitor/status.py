@@ -16,7 +16,7 @@ _LATEST = 5  # runs looked at for one that has newly ended
 
 
 def status_snapshots(library: Library, live: list[RunReader], session: str, folder: str) -> "list[Snapshot]":
-    """The live runs, and those that have just stopped or failed. That of `session` or `folder` comes first."""
+    """The live runs, and those that have just stopped or failed. That of `session` or `folder` leads."""
     now, readers = library.clock(), {reader.id: reader for reader in live}
     ended = [run for run in library.summaries("workflow", _LATEST) if now - run.end < _NEWLY_ENDED_S]
     readers |= {run.id: library.stored(run.id) for run in ended if run.id not in readers}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
 
-from agenttime_tui.alerts.rules import critical_agent
+from agenttime_tui.alerts.slow_work import critical_agent
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import span
 from agenttime_tui.timing.calls import Detail

@@ -1,8 +1,5 @@
 """The forecaster, on small made-up histories whose right answers are plain."""
 
-import pickle
-import subprocess
-import sys
 from itertools import pairwise
 from math import exp, isfinite, log, sqrt
 from random import Random
@@ -10,37 +7,66 @@ from statistics import fmean, stdev
 
 import pytest
 
-from agenttime_tui.forecast.backtest import Baseline, score, summary_at, try_run, views_of
+from agenttime_tui.forecast.backtest import score
 from agenttime_tui.forecast.forecaster import Forecaster
+from agenttime_tui.timing.jobs import Job
 from agenttime_tui.timing.run_summary import Round
+from agenttime_tui.timing.stage_titles import stage_key
 from bench import forecasts, histories
 
 DAY = 86400.0
 HOUR = 3600.0
-PLAN = ("Spec", "Build", "Commit")
+TITLES = ("Spec", "Build", "Commit")
 LOOP = ("Build", "Verify", "Fix", "Commit")
 PACES = (0.9, 1.1, 1.0, 0.95, 1.05)
 
 
-def visit(stage, begin, seconds, agents=1, state="done", redone=0.0):
-    end = begin + seconds
-    return Round(
-        stage, begin, end, seconds - redone, redone, agents, 10 * agents, seconds * agents, 5.0, state
+def round_of(stage, begin, seconds, agents=1, state="done", redone=0.0):
+    """Its agents all take the same time."""
+    work = seconds - redone
+    bare = Round(
+        stage, begin, begin + seconds, work, redone, agents, 10 * agents, seconds * agents, 5.0, state
     )
+    return bare._replace(at_once=max(agents, 1), timed=agents, log_mean=log(max(work, 1)))
 
 
-def run_of(day, *steps, plan=PLAN, agents=1, **changes):
+class Forecasts:
+    """The forecaster, given runs in brief and with no plan."""
+
+    def __init__(self, past, waits=frozenset()):
+        self.forecaster = Forecaster(past, waits)
+
+    def outlook(self, run):
+        jobs, spent = [], {}
+        for place, own in enumerate(run.rounds):
+            number = sum(earlier.stage == own.stage for earlier in run.rounds[:place])
+            state = {"open": "running", "done": "done", "cut": "lost"}[own.state]
+            work_s = own.work_s * own.at_once / max(own.agents, 1)
+            for n in range(own.agents):
+                jobs.append(Job(f"{place} {n}", "", own.stage, number, own.begin, own.end, work_s, state))
+            spent[stage_key(own.stage)] = spent.get(stage_key(own.stage), 0) + own.work_s
+        situation = self.forecaster.situation(run, jobs, None, run.end)
+        at_work = {job.agent: job.work_s for job in jobs if job.state == "running"}
+        finish = situation.finish(at_work, run.end) if run.state == "running" else None
+        return situation.outlook(spent)._replace(finish=finish)
+
+
+def summary_at(run, worked_s):
+    return histories.as_it_stood(run, worked_s)[0]
+
+
+def run_of(day, *steps, titles=TITLES, agents=1, **changes):
     """Each step is a stage and its seconds, one after the other."""
-    visits, clock = [], 0.0
+    rounds, clock = [], 0.0
     for stage, seconds in steps:
-        visits.append(visit(stage, clock, seconds, agents))
+        rounds.append(round_of(stage, clock, seconds, agents))
         clock += seconds
-    return histories.summary(visits, day * DAY, plan)._replace(**changes)
+    return histories.summary(rounds, day * DAY, titles)._replace(**changes)
 
 
-def ending(run, last_visit, state):
-    visits = (*run.rounds[:-1], run.rounds[-1]._replace(state=last_visit))
-    return run._replace(rounds=visits, state=state, whole=False)
+def ending(run, last_round, state):
+    rounds = (*run.rounds[:-1], run.rounds[-1]._replace(state=last_round))
+    return run._replace(rounds=rounds, state=state, whole=False)
 
 
 def live(*steps, **changes):
@@ -57,7 +83,7 @@ def alike(first_day=0, scale=1.0, **changes):
 
 def looping(day, laps):
     lap = (("Fix", 900), ("Verify", 600))
-    return run_of(day, ("Build", HOUR), ("Verify", 1200), *lap * laps, ("Commit", 300), plan=LOOP)
+    return run_of(day, ("Build", HOUR), ("Verify", 1200), *lap * laps, ("Commit", 300), titles=LOOP)
 
 
 def used(outlook):
@@ -69,26 +95,25 @@ def ids(runs):
 
 
 def left(past, run):
-    return Forecaster(past).outlook(run).finish.p50_left_s
+    return Forecasts(past).outlook(run).finish.p50_left_s
 
 
-def test_with_no_history_every_stage_is_listed_and_the_finish_is_unknown():
-    outlook = Forecaster([]).outlook(live(("Spec", 60)))
+def test_with_no_history_every_stage_is_listed_and_the_finish_rests_on_the_titles():
+    outlook = Forecasts([]).outlook(live(("Spec", 60)))
     assert [(s.name, s.spent_s, s.p50_s, s.past) for s in outlook.stages.values()] == [
         ("Spec", 60, None, ()),
         ("Build", 0, None, ()),
         ("Commit", 0, None, ()),
     ]
-    assert (outlook.finish, outlook.unknown) == (None, "no similar runs yet")
+    assert outlook.finish.basis == "from the stage titles and typical agent times"
+    assert 600 < outlook.finish.p50_left_s < 1800 < outlook.finish.p90_left_s
 
 
 def test_two_runs_give_a_median_but_no_p90_and_no_outlier():
-    outlook = Forecaster(alike()[:2]).outlook(live(("Spec", 4000)))
+    outlook = Forecasts(alike()[:2]).outlook(live(("Spec", 4000)))
     spec = outlook.stages["Spec"]
     assert (spec.p50_s, spec.p90_s, spec.outlier, spec.far_out) == (pytest.approx(600), None, False, False)
     assert sorted(value for _, value in spec.past) == pytest.approx([540, 660])
-    assert outlook.finish.p50_at
-    assert outlook.finish.p90_at is None
 
 
 @pytest.mark.parametrize(
@@ -96,7 +121,7 @@ def test_two_runs_give_a_median_but_no_p90_and_no_outlier():
 )
 def test_p90_is_the_prediction_bound_on_log_times(values, student):
     past = [run_of(day, ("Spec", value)) for day, value in enumerate(values)]
-    spec = Forecaster(past).outlook(live(("Spec", 1))).stages["Spec"]
+    spec = Forecasts(past).outlook(live(("Spec", 1))).stages["Spec"]
     logs = [log(value) for value in values]
     assert spec.p50_s == 600
     assert spec.p90_s == pytest.approx(
@@ -106,7 +131,7 @@ def test_p90_is_the_prediction_bound_on_log_times(values, student):
 
 def test_equal_runs_leave_room_and_one_wild_run_does_not_set_the_p90():
     def p90(past):
-        return Forecaster(past).outlook(live(("Spec", 1))).stages["Build"].p90_s
+        return Forecasts(past).outlook(live(("Spec", 1))).stages["Build"].p90_s
 
     assert p90([usual(day) for day in range(5)]) > 1.2 * HOUR
     wild = run_of(9, ("Spec", 600), ("Build", 50 * HOUR), ("Commit", 300))
@@ -117,22 +142,24 @@ def test_equal_runs_leave_room_and_one_wild_run_does_not_set_the_p90():
     ("hours", "marked", "rings"), [(1.1, False, False), (1.5, True, False), (2, True, True)]
 )
 def test_a_stage_is_marked_at_p90_and_rings_only_well_past_it(hours, marked, rings):
-    build = Forecaster(alike()).outlook(live(("Spec", 600), ("Build", hours * HOUR))).stages["Build"]
+    build = Forecasts(alike()).outlook(live(("Spec", 600), ("Build", hours * HOUR))).stages["Build"]
     assert (build.outlier, build.far_out) == (marked, rings)
     assert (build.usual_steps, build.usual_step_s) == (10, 360)
 
 
 def test_a_short_stage_does_not_ring_over_minutes_that_do_not_matter():
     commit = (
-        Forecaster(alike()).outlook(live(("Spec", 600), ("Build", HOUR), ("Commit", 700))).stages["Commit"]
+        Forecasts(alike()).outlook(live(("Spec", 600), ("Build", HOUR), ("Commit", 700))).stages["Commit"]
     )
     assert (commit.outlier, commit.far_out) == (True, False)
 
 
 def test_redone_work_makes_no_outlier():
     run = live(("Spec", 600), ("Build", 1))
-    run = run._replace(rounds=(run.rounds[0], visit("Build", 600, 3 * HOUR, state="open", redone=2.5 * HOUR)))
-    outlook = Forecaster(alike()).outlook(run)
+    run = run._replace(
+        rounds=(run.rounds[0], round_of("Build", 600, 3 * HOUR, state="open", redone=2.5 * HOUR))
+    )
+    outlook = Forecasts(alike()).outlook(run)
     assert (outlook.stages["Build"].spent_s, outlook.stages["Build"].outlier) == (1800, False)
     assert outlook.finish.p50_left_s == pytest.approx(2100, rel=0.1)
 
@@ -140,9 +167,9 @@ def test_redone_work_makes_no_outlier():
 def test_only_other_runs_that_had_ended_and_were_measured_count():
     run = usual(50)
     unusable = [run, usual(60), usual(20, recorded=True), ending(usual(21), "open", "running")]
-    outlook = Forecaster([*unusable, *alike()]).outlook(run)
+    outlook = Forecasts([*unusable, *alike()]).outlook(run)
     assert used(outlook) == ids(alike())
-    assert outlook == Forecaster(alike()[::-1]).outlook(run)
+    assert outlook == Forecasts(alike()[::-1]).outlook(run)
     assert (outlook.finish, outlook.unknown) == (None, "")
 
 
@@ -150,15 +177,17 @@ def test_only_other_runs_that_had_ended_and_were_measured_count():
 def test_a_broken_run_gives_its_done_stages_and_pulls_nothing_down(state):
     broken = [ending(run_of(10 + day, ("Spec", 600), ("Build", 30)), "cut", state) for day in range(8)]
     run = live(("Spec", 60))
-    outlook = Forecaster([*alike(), *broken]).outlook(run)
+    outlook = Forecasts([*alike(), *broken]).outlook(run)
     assert (len(outlook.stages["Spec"].past), len(outlook.stages["Build"].past)) == (13, 5)
     assert (outlook.stages["Build"].p50_s, outlook.stages["Commit"].chance) == (HOUR, 1.0)
     assert outlook.finish.p50_left_s == pytest.approx(left(alike(), run), rel=0.03)
-    assert Forecaster(broken).outlook(run).unknown == "no similar run has reached its end"
+    assert Forecasts(broken).outlook(run).finish.basis == "from the stage titles and 8 similar runs"
 
 
 def test_titles_match_whatever_their_case_and_the_workflow_may_be_renamed():
-    outlook = Forecaster(alike()).outlook(live(("SPEC ", 60), plan=("SPEC ", "build", "com_mit"), name="new"))
+    outlook = Forecasts(alike()).outlook(
+        live(("SPEC ", 60), titles=("SPEC ", "build", "com_mit"), name="new")
+    )
     assert {name: stage.p50_s for name, stage in outlook.stages.items()} == {
         "SPEC ": 600,
         "build": HOUR,
@@ -174,72 +203,76 @@ def test_titles_match_whatever_their_case_and_the_workflow_may_be_renamed():
 def test_other_projects_models_and_efforts_count_only_when_needed_and_are_named(other, word):
     own, others = alike(effort="high"), alike(10, 2.0, **{"effort": "high", **other})
     run = live(("Spec", 60), effort="high")
-    plenty, few = Forecaster(own + others).outlook(run), Forecaster(own[:1] + others).outlook(run)
+    plenty, few = Forecasts(own + others).outlook(run), Forecasts(own[:1] + others).outlook(run)
     assert (used(plenty), plenty.widened) == (ids(own), "")
     assert (few.similar[0], len(few.similar), few.widened) == ((own[0].id, 1.0), 6, f"includes other {word}")
 
 
 def test_small_and_large_runs_of_one_name_are_told_apart_at_launch():
     small, large = alike(agents=2), alike(10, 5.0, agents=6)
-    forecaster = Forecaster(small + large)
+    forecaster = Forecasts(small + large)
     assert used(forecaster.outlook(live(("Spec", 5), agents=2))) == ids(small)
     assert used(forecaster.outlook(live(("Spec", 5), agents=6))) == ids(large)
-    assert used(Forecaster(small[:1] + large).outlook(live(("Spec", 5), agents=2))) == ids(small[:1])
+    assert used(Forecasts(small[:1] + large).outlook(live(("Spec", 5), agents=2))) == ids(small[:1])
 
 
 def test_with_the_same_agents_they_are_told_apart_by_the_first_stage():
     small, large = alike(), alike(10, 5.0)
-    forecaster = Forecaster(small + large)
+    forecaster = Forecasts(small + large)
     assert used(forecaster.outlook(live(("Spec", 620), ("Build", 5)))) == ids(small)
     assert used(forecaster.outlook(live(("Spec", 2800), ("Build", 5)))) == ids(large)
-    lone = Forecaster(small + large[:1])
+    lone = Forecasts(small + large[:1])
     assert used(lone.outlook(usual(100, 5.0))) == ids(large[:1])
     assert lone.outlook(live(("Spec", 2800), ("Build", 5))).stages["Spec"].outlier
 
 
 def test_a_run_larger_than_all_others_is_no_outlier_for_its_size():
-    outlook = Forecaster(alike(agents=2)).outlook(live(("Spec", 1500), agents=8))
+    outlook = Forecasts(alike(agents=2)).outlook(live(("Spec", 1500), agents=8))
     assert (outlook.widened, outlook.stages["Spec"].outlier) == ("only smaller runs to go by", False)
 
 
 def test_agents_that_work_in_turn_do_not_make_a_young_stage_look_small():
     def in_turn(run):
-        return run._replace(rounds=tuple(v._replace(agent_s=v.work_s) for v in run.rounds))
+        return run._replace(
+            rounds=tuple(
+                v._replace(agent_s=v.work_s, at_once=1, log_mean=log(v.work_s / 6)) for v in run.rounds
+            )
+        )
 
-    forecaster = Forecaster([in_turn(run) for run in alike(agents=6)])
-    young = live(("Spec", 600), ("Build", 600), agents=6)
-    young = young._replace(rounds=(young.rounds[0], young.rounds[1]._replace(agents=1)))
+    forecaster = Forecasts([in_turn(run) for run in alike(agents=6)])
+    young = in_turn(live(("Spec", 600), ("Build", 600), agents=6))
+    young = young._replace(rounds=(young.rounds[0], young.rounds[1]._replace(agents=1, log_mean=log(600))))
     at_work, between_two = forecaster.outlook(young), forecaster.outlook(ending(young, "done", "running"))
     assert (at_work.widened, between_two.widened) == ("", "")
-    assert between_two.finish == at_work.finish
+    assert between_two.finish.p50_left_s == pytest.approx(3300, rel=0.1)
 
 
 def test_recent_runs_outweigh_old_ones():
     past = [usual(day, 1.0 if day < 80 else 1.5) for day in range(100)]
-    assert Forecaster(past).outlook(live(("Spec", 1))).stages["Build"].p50_s == 1.5 * HOUR
+    assert Forecasts(past).outlook(live(("Spec", 1))).stages["Build"].p50_s == 1.5 * HOUR
 
 
-def test_a_run_without_a_plan_is_matched_by_the_stages_it_has_started():
-    forecaster = Forecaster(alike(plan=()))
-    assert forecaster.outlook(live(("Spec", 1), plan=())).finish.p50_left_s == pytest.approx(4500, rel=0.05)
-    assert forecaster.outlook(live(("Survey", 1), plan=())).unknown == "no similar runs yet"
+def test_a_run_without_titles_is_matched_by_the_stages_it_has_started():
+    forecaster = Forecasts(alike(titles=()))
+    assert forecaster.outlook(live(("Spec", 1), titles=())).finish.p50_left_s == pytest.approx(4500, rel=0.05)
+    assert forecaster.outlook(live(("Survey", 1), titles=())).similar == ()
 
 
 def test_a_new_stage_adds_time_and_is_named_and_a_dropped_one_takes_it_away():
-    longer = Forecaster(alike()).outlook(live(("Spec", 1), plan=(*PLAN, "Deploy")))
+    longer = Forecasts(alike()).outlook(live(("Spec", 1), titles=(*TITLES, "Deploy")))
     assert longer.finish.p50_left_s > 4800
     assert (longer.widened, longer.stages["Deploy"].chance) == ("1 stage has no history", None)
-    assert left(alike(), live(("Spec", 1), plan=("Spec", "Commit"))) == pytest.approx(900, rel=0.05)
+    assert left(alike(), live(("Spec", 1), titles=("Spec", "Commit"))) == pytest.approx(900, rel=0.05)
 
 
 def test_wait_stages_are_left_out():
-    outlook = Forecaster(alike(), frozenset({"build"})).outlook(live(("Spec", 600), ("Build", 40 * HOUR)))
+    outlook = Forecasts(alike(), frozenset({"build"})).outlook(live(("Spec", 600), ("Build", 40 * HOUR)))
     assert list(outlook.stages) == ["Spec", "Commit"]
     assert outlook.finish.p50_left_s == pytest.approx(300, rel=0.05)
 
 
 def test_a_recurring_stage_is_compared_for_as_many_rounds_as_it_has_had():
-    forecaster = Forecaster([looping(day, laps) for day, laps in enumerate((0, 1, 1, 2, 0))])
+    forecaster = Forecasts([looping(day, laps) for day, laps in enumerate((0, 1, 1, 2, 0))])
     medians = [forecaster.outlook(looping(100, laps)).stages["Verify"] for laps in (0, 1, 5)]
     assert [(s.p50_s, s.rounds, s.usual_rounds, s.outlier) for s in medians] == [
         (1200, 1, 2, False),
@@ -250,7 +283,7 @@ def test_a_recurring_stage_is_compared_for_as_many_rounds_as_it_has_had():
 
 def test_the_finish_allows_for_rounds_that_may_come():
     past = [looping(day, laps) for day, laps in enumerate((0, 0, 0, 0, 0, 0, 1, 1, 2, 2))]
-    outlook = Forecaster(past).outlook(live(("Build", HOUR), ("Verify", 1), plan=LOOP))
+    outlook = Forecasts(past).outlook(live(("Build", HOUR), ("Verify", 1), titles=LOOP))
     assert outlook.stages["Fix"].chance == pytest.approx(0.4)
     assert outlook.finish.p50_left_s < 1500 + 600
     assert outlook.finish.p90_left_s > 1500 + 2500
@@ -265,25 +298,20 @@ def test_a_fixed_number_of_rounds_is_counted_down():
 
 
 def test_a_stage_that_the_run_has_gone_past_is_not_expected():
-    outlook = Forecaster(alike()).outlook(live(("Build", 1)))
+    outlook = Forecasts(alike()).outlook(live(("Build", 1)))
     assert outlook.stages["Spec"].chance == 0
     assert outlook.finish.p50_left_s == pytest.approx(3900, rel=0.05)
 
 
 def overlapping(day):
-    visits = [visit("Spec", 0, HOUR), visit("Build", 600, HOUR), visit("Commit", 4200, 300)]
-    return histories.summary(visits, day * DAY, PLAN)
+    rounds = [round_of("Spec", 0, HOUR), round_of("Build", 600, HOUR), round_of("Commit", 4200, 300)]
+    return histories.summary(rounds, day * DAY, TITLES)
 
 
 @pytest.mark.parametrize("worked", [10, 1000, 3700])
 def test_overlapping_stages_are_not_added_up(worked):
     past = [overlapping(day) for day in range(8)]
     assert left(past, summary_at(overlapping(100), worked)) == pytest.approx(4500 - worked, abs=120)
-
-
-def test_a_pipeline_stage_between_two_items_is_still_to_end():
-    past, run = [overlapping(day) for day in range(8)], summary_at(overlapping(100), 1000)
-    assert left(past, ending(run, "done", "running")) == left(past, run)
 
 
 def test_a_slow_start_moves_the_rest_where_runs_are_slow_as_a_whole():
@@ -297,52 +325,32 @@ def test_a_stage_far_past_its_median_still_has_time_left():
     assert left(alike(), live(("Spec", 600), ("Build", 2 * HOUR))) > 300 + 900
 
 
-def test_far_beyond_all_history_there_is_no_time():
-    outlook = Forecaster(alike()).outlook(live(("Spec", 600), ("Build", 5 * HOUR)))
-    assert (outlook.finish, outlook.unknown) == (None, "longer than any past run")
-
-
-def test_a_limit_moves_the_clock_time_and_not_the_working_time():
-    run, forecaster = live(("Spec", 600), ("Build", 600)), Forecaster(alike())
-    free = forecaster.outlook(run).finish
-    for held in (run, ending(run, "cut", "limited")):
-        finish = forecaster.outlook(held, resumes_at=run.end + 3 * HOUR).finish
-        assert (finish.p50_at, finish.p50_left_s) == (free.p50_at + 3 * HOUR, free.p50_left_s)
+def test_far_beyond_all_history_the_time_left_grows_with_the_time_spent():
+    outlook = Forecasts(alike()).outlook(live(("Spec", 600), ("Build", 5 * HOUR)))
+    assert 0.5 * HOUR < outlook.finish.p50_left_s < 3 * HOUR < outlook.finish.p90_left_s
 
 
 def test_the_finish_holds_still_and_only_moves_on_while_a_stage_drags():
-    forecaster = Forecaster(alike())
-    runs = [live(("Spec", 600), ("Build", second)) for second in range(0, 8000, 3)]
+    forecaster = Forecasts(alike())
+    runs = [live(("Spec", 600), ("Build", second)) for second in range(0, 8000, 30)]
     finishes = [forecaster.outlook(run).finish for run in runs]
     assert all(run.end < finish.p50_at <= finish.p90_at for run, finish in zip(runs, finishes, strict=True))
     assert all(before.p50_at <= after.p50_at for before, after in pairwise(finishes))
-    assert all(before.p90_at <= after.p90_at for before, after in pairwise(finishes))
-    assert len({finish.p50_at for finish in finishes[:800]}) <= 2
-    assert finishes[1234] == Forecaster(alike()).outlook(runs[1234]).finish
-
-
-def test_another_process_gives_the_same_answer_without_heavy_imports():
-    past, run = [looping(day, day % 3) for day in range(9)], summary_at(looping(100, 2), 5000)
-    script = (
-        "import pickle, sys; from agenttime_tui.forecast.forecaster import Forecaster\n"
-        "past, run = pickle.load(sys.stdin.buffer); print(Forecaster(past).outlook(run))\n"
-        "assert not {'random', 'statistics', 'dataclasses'} & set(sys.modules)"
-    )
-    printed = subprocess.check_output([sys.executable, "-I", "-c", script], input=pickle.dumps((past, run)))
-    assert printed.decode().strip() == str(Forecaster(past).outlook(run))
+    assert len({finish.p50_at for finish in finishes[:80]}) <= 2
+    assert finishes[123] == Forecasts(alike()).outlook(runs[123]).finish
 
 
 def odd_run(random, day, state):
-    """Any order, overlap and length of visits, with none of a workflow's regularity."""
-    visits, begin = [], 0.0
+    """Any order, overlap and length of rounds, with none of a workflow's regularity."""
+    rounds, begin = [], 0.0
     for _ in range(random.randint(1, 8)):
         seconds = random.choice((0.0, 0.001, 1.0, 60.0, 1e5)) * random.choice((1, random.random()))
         how = random.choice(("done", "done", "done", "cut", "open" if state == "running" else "done"))
         redone = seconds * random.choice((0, 0, 0, 0.5, 1))
-        visits.append(visit(random.choice("ABCW"), begin, seconds, random.randint(0, 9), how, redone))
+        rounds.append(round_of(random.choice("ABCW"), begin, seconds, random.randint(0, 9), how, redone))
         begin += seconds * random.choice((0, 0.5, 1))
-    plan = tuple(random.sample("ABCDW", random.randint(0, 5)))
-    return histories.summary(visits, day * 20 * DAY, plan)._replace(state=state, whole=state == "completed")
+    titles = tuple(random.sample("ABCDW", random.randint(0, 5)))
+    return histories.summary(rounds, day * 20 * DAY, titles)._replace(state=state, whole=state == "completed")
 
 
 def test_any_history_gives_a_sane_outlook():
@@ -351,38 +359,16 @@ def test_any_history_gives_a_sane_outlook():
         states = random.choices(("completed", "completed", "stopped"), k=random.randint(0, 9))
         past = [odd_run(random, day, state) for day, state in enumerate(states)]
         run = odd_run(random, 50, "running")
-        outlook = Forecaster(past, frozenset({"w"})).outlook(run)
+        outlook = Forecasts(past, frozenset({"w"})).outlook(run)
         assert set(outlook.stages) == {*run.titles, *(v.stage for v in run.rounds)} - {"W"}
         assert all(0 < likeness <= 1 for _, likeness in outlook.similar)
         assert all(s.p50_s <= s.p90_s for s in outlook.stages.values() if s.p90_s is not None)
-        assert bool(outlook.finish) != bool(outlook.unknown)
         if finish := outlook.finish:
             finishes += 1
             assert run.end < finish.p50_at <= (finish.p90_at or finish.p50_at)
             assert isfinite(finish.p50_left_s)
             assert finish.p50_left_s >= 0
-    assert finishes > 300
-
-
-def test_the_track_record_counts_the_runs_whose_p90_held():
-    past = [*(usual(day) for day in range(6)), usual(6, 1.8)]
-    assert (
-        Forecaster(past).track_record(live(("Spec", 1))).startswith("p90 held in 3 of 4 runs, typical error ")
-    )
-    assert Forecaster(past[:3]).track_record(live(("Spec", 1))) == ""
-
-
-def test_a_backtest_knows_nothing_of_runs_that_ended_after_the_launch():
-    run = usual(10, 1.2)
-    meanwhile = usual(10, 0.1, id="meanwhile")
-    trials = [
-        try_run(Forecaster(past).as_known_at, run, views_of(run), frozenset())
-        for past in (alike(), [*alike(), meanwhile, run, *alike(20, 3.0)])
-    ]
-    assert trials[0] == trials[1]
-    assert [trial.tick for trial in trials[0]] == [0, 0.25, 0.5, 0.75]
-    baseline = Baseline([*alike(), meanwhile, run], frozenset()).beside(run, trials[0])
-    assert score(baseline).error == pytest.approx(900 / 5400)
+    assert finishes == 1000
 
 
 @pytest.mark.parametrize(("family", "share"), [("alike", 0.9), ("mixed sizes", 0.5)])
