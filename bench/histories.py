@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from agenttime_tui.forecast.forecaster import Forecaster
 from agenttime_tui.forecast.outlook import Outlook
-from agenttime_tui.stats import log_of, mean_and_sd, quantile
+from agenttime_tui.stats import quantile
 from agenttime_tui.timing.jobs import Job
 from agenttime_tui.timing.model import OVER
-from agenttime_tui.timing.run_summary import Round, RunSummary
+from agenttime_tui.timing.run_summary import Round, RunSummary, times_of
 from agenttime_tui.timing.stage_titles import stage_key
 
 DAY_S = 86400.0
@@ -155,8 +155,7 @@ def round_of(stage: str, begin: float, seconds: float, agents: int) -> Round:
         stage, begin, begin + seconds, seconds, 0.0, agents, 30 * agents, 0.0, 60.0, "done", max(agents, 1)
     )
     times = agent_times(bare)
-    log_mean, log_sd = mean_and_sd([log_of(time) for time in times])
-    return bare._replace(agent_s=sum(times), timed=agents, log_mean=log_mean, log_sd=log_sd)
+    return bare._replace(agent_s=sum(times), times=times_of(times))
 
 
 def as_it_stood(run: RunSummary, worked_s: float) -> tuple[RunSummary, list[Job]]:
@@ -171,7 +170,7 @@ def as_it_stood(run: RunSummary, worked_s: float) -> tuple[RunSummary, list[Job]
             state = "done" if time <= spent_s else "running"
             jobs.append(Job(str(len(jobs)), "", round_.stage, number, start, start + work_s, work_s, state))
         if round_.end > worked_s:
-            round_ = round_._replace(end=worked_s, work_s=spent_s, timed=0, state="open")
+            round_ = round_._replace(end=worked_s, work_s=spent_s, state="open")
         rounds.append(round_)
     view = summary(rounds, run.start, run.titles)
     view = view._replace(id=run.id, name=run.name, project=run.project, model=run.model, effort=run.effort)

@@ -15,7 +15,7 @@ from agenttime_tui.stats import Z90, effective_count, log_of, median, student_90
 from agenttime_tui.timing.jobs import Job
 from agenttime_tui.timing.stage_titles import stage_key
 
-AGENT_SD = 0.27  # among the agents of one stage
+AGENT_SD = 0.23  # among the agents of one stage
 LOGISTIC = Z90 / log(9)  # the scale of a logistic with the p90 of a standard normal
 
 
@@ -25,18 +25,19 @@ class Constants(NamedTuple):
     first: float = log(420)  # an agent of the first stage
     fan_out: float = log(0.45)  # one of many in a later stage, against that
     lone: float = log(0.65)
-    pace_sd: float = 0.55
-    first_sd: float = 0.45
+    pace_sd: float = 0.45
+    first_sd: float = 0.4
     later_sd: float = 0.55
 
 
 CONSTANTS = Constants()
-_RUN_SD = 0.35  # of a round's log time from run to run, before any run is seen
+_RUN_SD = 0.3  # of a round's log time from run to run, before any run is seen
 _PACE_SHARE = 0.35  # of that variance, until the runs say otherwise
 _POOLING = 5.0  # a stage's spread leans on all stages' with the weight of this many rounds
 _WILD_SDS = 3.0
 _LEAST_SD = 0.07
 _UNSEEN_SD = 0.9  # of a stage that no similar run has had
+_REPEAT = log(0.6)  # an item's later round against its first, until one has been seen
 _GRID = [step / 4 for step in range(-16, 17)]  # in standard deviations
 
 Cell = tuple[str, int]  # a stage's key, and a round of it
@@ -75,19 +76,20 @@ class Usual:
         self._laws: dict[Cell, Law] = {}
         self._unseen_mean = 0.0
         seen = [
-            _Seen(place, (stage, min(number, 1)), round_.log_mean, round_.timed, round_.log_sd)
+            _Seen(place, (stage, later), times.log_mean, times.agents, times.log_sd)
             for place, other in enumerate(similar.runs)
             for stage, number, round_ in other.rounds.all
-            if round_.state == "done" and round_.timed
+            for later, times in ((min(number, 1), round_.times), (1, round_.repeat_times))
+            if round_.state == "done" and times.agents
         ]
         if seen:
             self._fit(seen, [other.weight / similar.runs[0].weight for other in similar.runs], similar)
 
     def _offsets(self, other: Rounds) -> list[float]:
         return [
-            round_.log_mean - self._constant(place == 0, round_.agents)
+            round_.times.log_mean - self._constant(place == 0, round_.agents)
             for place, (_, _, round_) in enumerate(other.all[:8])
-            if round_.timed
+            if round_.times.agents
         ]
 
     def _constant(self, first: bool, agents: int) -> float:
@@ -128,13 +130,8 @@ class Usual:
             self._laws[cell] = Law(means[cell], 1.0, sd, max(agent_sd, _LEAST_SD))
         self._unseen_mean = median(list(means.values()))
 
-    @property
-    def has_history(self) -> bool:
-        return bool(self._laws)
-
-    def cell(self, stage: str, number: int) -> Cell:
-        """History says how rounds differ. Without it, a stage's earlier rounds are the best guide."""
-        return stage, number if (stage, 0) in self._laws else 0
+    def knows(self, stage: str) -> bool:
+        return (stage, 0) in self._laws
 
     def law(self, cell: Cell, first: bool, agents: int) -> Law:
         stage, number = cell
@@ -172,7 +169,10 @@ class Durations:
         self.pace, self.pace_sd = pull / precision, sqrt(1 / precision)
 
     def cell(self, stage: str, number: int) -> Cell:
-        return self._usual.cell(stage, 0 if self._has_items else number)
+        """History says how rounds differ. Without it, a stage's earlier rounds are the best guide."""
+        if self._has_items:
+            return stage, min(number, 1)
+        return stage, number if self._usual.knows(stage) else 0
 
     def _prior(self, cell: Cell, agents: int) -> Law:
         if self._first is None:  # before launch, the first stage that is asked about comes first
@@ -181,6 +181,10 @@ class Durations:
 
     def law(self, cell: Cell, agents: int) -> Law:
         """`agents` is how many the stage has, which matters only where nothing else is known of it."""
+        stage, number = cell
+        if cell not in self._evidence and number and not self._usual.knows(stage):
+            first = self.law((stage, 0), agents)
+            return first._replace(mean=first.mean + _REPEAT, sd=sqrt(first.sd**2 + _RUN_SD**2))
         if cell not in self._evidence:
             return self._prior(cell, agents)
         law, offset, weight = self._evidence[cell]

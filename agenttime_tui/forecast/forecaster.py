@@ -84,7 +84,7 @@ class Forecaster:
 
     def at_launch(self, run: RunSummary, plan: Plan | None) -> tuple[Situation, Finish]:
         """What would have been said of a run as its first agents started."""
-        first = run.rounds[0]._replace(end=0.0, work_s=0.0, redone_s=0.0, agent_s=0.0, timed=0, state="open")
+        first = run.rounds[0]._replace(end=0.0, work_s=0.0, redone_s=0.0, agent_s=0.0, state="open")
         jobs = [
             Job(f"first {n}", "", first.stage, 0, run.start, run.start, 0.0, "running")
             for n in range(first.at_once)

@@ -3,7 +3,7 @@
 from math import sqrt
 
 from agenttime_tui.timing.intervals import length, union
-from agenttime_tui.timing.run_summary import Round, RunSummary
+from agenttime_tui.timing.run_summary import AgentTimes, Round, RunSummary
 from agenttime_tui.timing.stage_titles import is_wait_stage, not_started, stage_key
 
 HANDOVER_S = 1.0  # rounds that overlap by no more than this came one after the other
@@ -49,13 +49,6 @@ class Rounds:
 def _joined(rounds: list[Round]) -> Round:
     if len(rounds) == 1:
         return rounds[0]
-    timed = sum(round_.timed for round_ in rounds)
-    mean = sum(round_.log_mean * round_.timed for round_ in rounds) / max(timed, 1)
-    squares = sum(
-        (own.timed - 1) * own.log_sd**2 + own.timed * (own.log_mean - mean) ** 2
-        for own in rounds
-        if own.timed
-    )
     unfinished = [round_.state for round_ in rounds if round_.state != "done"]
     return rounds[0]._replace(
         end=max(round_.end for round_ in rounds),
@@ -66,7 +59,14 @@ def _joined(rounds: list[Round]) -> Round:
         agent_s=sum(round_.agent_s for round_ in rounds),
         state=unfinished[-1] if unfinished else "done",
         at_once=max(round_.at_once for round_ in rounds),
-        timed=timed,
-        log_mean=mean,
-        log_sd=sqrt(squares / max(timed - 1, 1)),
+        times=_pooled([round_.times for round_ in rounds]),
+        repeat_times=_pooled([round_.repeat_times for round_ in rounds]),
     )
+
+
+def _pooled(parts: list[AgentTimes]) -> AgentTimes:
+    agents = sum(part.agents for part in parts)
+    mean = sum(part.log_mean * part.agents for part in parts) / max(agents, 1)
+    within = sum((part.agents - 1) * part.log_sd**2 for part in parts if part.agents)
+    between = sum(part.agents * (part.log_mean - mean) ** 2 for part in parts)
+    return AgentTimes(agents, mean, sqrt((within + between) / max(agents - 1, 1)))

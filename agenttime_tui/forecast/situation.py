@@ -14,7 +14,7 @@ from agenttime_tui.forecast.similar_runs import PastRuns
 from agenttime_tui.forecast.simulation import Way
 from agenttime_tui.forecast.stage_bounds import StageBounds
 from agenttime_tui.text import counted, listed
-from agenttime_tui.timing.items import items_of
+from agenttime_tui.timing.items import items_of, with_repeats
 from agenttime_tui.timing.jobs import Job, most_at_once
 from agenttime_tui.timing.model import NO_STAGE, OVER
 from agenttime_tui.timing.plan import Plan
@@ -48,6 +48,8 @@ class Situation:
         plan = self._position.plan
         self._weights = from_plan.weights_of(plan, self.rounds, self.similar.whole) if plan else []
         self.progress = self._position.progress(run, self._weights)
+        if self.items:
+            jobs = [job._replace(round=int(job.again)) for job in with_repeats(jobs, self.items)]
         self._jobs = [job for job in jobs if not is_wait_stage(job.stage, waits)]
         self._running = [job for job in self._jobs if job.state == "running"]
         by_stage: dict[str, list[Job]] = {}
@@ -118,7 +120,7 @@ class Situation:
             return ways or from_history.ways_by_titles(self.rounds, self._jobs)
         ways = []
         for variant, (future, weight) in enumerate(zip(plan.futures, self._weights, strict=True)):
-            nodes = from_plan.nodes_of(self._position, future, self.rounds)
+            nodes = from_plan.nodes_of(self._position, future, self.rounds, self._jobs)
             if not future.whole:
                 from_history.append_titles(nodes, self.rounds, whole, variant)
             ways.append(Way(weight, nodes))

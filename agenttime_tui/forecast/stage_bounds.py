@@ -148,11 +148,13 @@ def _like_agents(jobs: Sequence[Job], past: Sequence[Round]) -> tuple[float | No
     logs = [log_of(job.work_s) for job in jobs if job.state == "done"]
     if len(logs) >= max(_LIKE_AGENTS, len(jobs) / 2):
         return exp(median(logs)), mean_and_sd(logs)[1]
-    timed = [round_ for round_ in past if round_.timed > 1]  # a lone agent is its stage, which has an alert
+    timed = [
+        round_ for round_ in past if round_.times.agents > 1
+    ]  # a lone agent is its stage, which has an alert
     if len(timed) < MIN_RUNS or len(jobs) < 2:
         return None, 0.0
-    mean, between = mean_and_sd([round_.log_mean for round_ in timed])
-    return exp(max([mean, *logs])), sqrt(between**2 + median([round_.log_sd for round_ in timed]) ** 2)
+    mean, between = mean_and_sd([round_.times.log_mean for round_ in timed])
+    return exp(max([mean, *logs])), sqrt(between**2 + median([round_.times.log_sd for round_ in timed]) ** 2)
 
 
 def _with_agents_to_come(rounds: list[Round], progress: StageProgress | None, has_items: bool) -> list[Round]:

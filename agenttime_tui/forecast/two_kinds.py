@@ -49,5 +49,7 @@ def _first_rounds(own: Rounds) -> dict[str, float]:
     """The log of an agent's usual time in each."""
     early = own.all[:_STAGES]
     return {
-        stage: round_.log_mean for stage, number, round_ in early if not number and round_.state == "done"
+        stage: round_.times.log_mean
+        for stage, number, round_ in early
+        if not number and round_.state == "done"
     }

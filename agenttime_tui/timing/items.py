@@ -180,3 +180,15 @@ def _item(name: str, chain: Sequence[Link], to_come: set[str | None], over: bool
         agent_s=round(sum(job.agent_s for job in jobs), 3),
         agents=tuple(job.agent for job in jobs),
     )
+
+
+def with_repeats(jobs: Sequence[Job], items: Sequence[Item]) -> list[Job]:
+    """The jobs, with `again` set. An item's later rounds are mostly much shorter than its first."""
+    item_of = {agent: item.name for item in items for agent in item.agents}
+    seen: set[tuple[str, str]] = set()
+    marked = []
+    for job in jobs:
+        place = item_of.get(job.agent, job.agent), job.stage
+        marked.append(job._replace(again=True) if place in seen else job)
+        seen.add(place)
+    return marked

@@ -21,6 +21,7 @@ class Job(NamedTuple):
     state: Literal["running", "done", "lost"]  # a skipped one is lost
     earlier: tuple[str, ...] = ()  # the ids of its other attempts
     agent_s: float = 0.0  # of all its attempts
+    again: bool = False  # its item has been in this stage before
 
 
 def jobs_of(run: Run) -> list[Job]:

@@ -5,12 +5,25 @@ from typing import Any, Literal, NamedTuple
 
 from agenttime_tui.stats import log_of, mean_and_sd
 from agenttime_tui.timing.intervals import working_clock
-from agenttime_tui.timing.items import Link, items_of
+from agenttime_tui.timing.items import Link, items_of, with_repeats
 from agenttime_tui.timing.jobs import Job, jobs_of, most_at_once, slots_shown
 from agenttime_tui.timing.model import Clocks, GapCause, Run, RunKind, RunState
 from agenttime_tui.timing.stage_titles import runs_on_demand
 
 RoundState = Literal["open", "done", "cut"]  # the time of one that was cut short is only a lower bound
+
+
+class AgentTimes(NamedTuple):
+    """Of the logs of finished agents' working times."""
+
+    agents: int = 0
+    log_mean: float = 0.0
+    log_sd: float = 0.0
+
+
+def times_of(seconds: Sequence[float]) -> AgentTimes:
+    mean, sd = mean_and_sd([log_of(own) for own in seconds])
+    return AgentTimes(len(seconds), round(mean, 3), round(sd, 3))
 
 
 class Round(NamedTuple):
@@ -27,9 +40,8 @@ class Round(NamedTuple):
     longest_call_s: float
     state: RoundState
     at_once: int = 1  # the most of its agents that worked together
-    timed: int = 0  # its agents that finished; the next two are of the logs of their working times
-    log_mean: float = 0.0
-    log_sd: float = 0.0
+    times: AgentTimes = AgentTimes()
+    repeat_times: AgentTimes = AgentTimes()  # apart from those: of agents whose item had been here before
 
 
 class RunSummary(NamedTuple):
@@ -64,6 +76,7 @@ def summary_of(run: Run) -> RunSummary:
     reached_end = not due or due[-1] not in run.to_come
     wiped_out = any(stage.clocks.lost_for_good == stage.clocks.agents for stage in run.stages)
     is_workflow = run.kind == "workflow"
+    items = items_of([Link(job, None) for job in jobs], None, not run.live) if is_workflow else []
     return RunSummary(
         id=run.id,
         kind=run.kind,
@@ -87,10 +100,10 @@ def summary_of(run: Run) -> RunSummary:
         and not (wiped_out or run.incomplete),
         titles=run.titles,
         stages=tuple((stage.name, stage.clocks.working_s) for stage in run.stages),
-        rounds=_rounds(run, jobs),
+        rounds=_rounds(run, with_repeats(jobs, items)),
         stops=tuple((round(gap.end - gap.start, 3), gap.cause) for gap in run.gaps),
         slots=slots_shown(run.agents) if is_workflow else 0,
-        items=len(items_of([Link(job, None) for job in jobs], None, not run.live)) if is_workflow else 0,
+        items=len(items),
     )
 
 
@@ -104,8 +117,7 @@ def _rounds(run: Run, jobs: Sequence[Job]) -> tuple[Round, ...]:
     for stage in run.stages:
         for number, clocks in enumerate(stage.rounds):
             own = by_round.get((stage.name, number), [])
-            logs = [log_of(job.work_s) for job in own if job.state == "done"]
-            log_mean, log_sd = mean_and_sd(logs)
+            done = [job for job in own if job.state == "done"]
             # With nothing after it, a stopped run's round may have had more agents to come.
             unfinished = run.state == "stopped" and latest_start < clocks.end
             round_ = Round(
@@ -120,9 +132,8 @@ def _rounds(run: Run, jobs: Sequence[Job]) -> tuple[Round, ...]:
                 longest_call_s=round(clocks.longest_call_s, 3),
                 state=_state(clocks, unfinished),
                 at_once=most_at_once([(job.start, job.end) for job in own]),
-                timed=len(logs),
-                log_mean=round(log_mean, 3),
-                log_sd=round(log_sd, 3),
+                times=times_of([job.work_s for job in done if not job.again]),
+                repeat_times=times_of([job.work_s for job in done if job.again]),
             )
             rounds.append((clocks.start, round_))
     return tuple(round_ for _, round_ in sorted(rounds))
@@ -142,6 +153,11 @@ def unpack_summary(row: list[Any]) -> RunSummary:
     return summary._replace(
         titles=tuple(stored.titles),
         stages=tuple(map(tuple, stored.stages)),
-        rounds=tuple(map(Round._make, stored.rounds)),
+        rounds=tuple(
+            [
+                Round._make((*own, AgentTimes(*times), AgentTimes(*again)))
+                for *own, times, again in stored.rounds
+            ]
+        ),
         stops=tuple(map(tuple, stored.stops)),
     )

@@ -10,7 +10,7 @@ import pytest
 from agenttime_tui.forecast.backtest import score
 from agenttime_tui.forecast.forecaster import Forecaster
 from agenttime_tui.timing.jobs import Job
-from agenttime_tui.timing.run_summary import Round
+from agenttime_tui.timing.run_summary import Round, times_of
 from agenttime_tui.timing.stage_titles import stage_key
 from bench import forecasts, histories
 
@@ -27,7 +27,7 @@ def round_of(stage, begin, seconds, agents=1, state="done", redone=0.0):
     bare = Round(
         stage, begin, begin + seconds, work, redone, agents, 10 * agents, seconds * agents, 5.0, state
     )
-    return bare._replace(at_once=max(agents, 1), timed=agents, log_mean=log(max(work, 1)))
+    return bare._replace(at_once=max(agents, 1), times=times_of([work] * agents))
 
 
 class Forecasts:
@@ -235,13 +235,16 @@ def test_agents_that_work_in_turn_do_not_make_a_young_stage_look_small():
     def in_turn(run):
         return run._replace(
             rounds=tuple(
-                v._replace(agent_s=v.work_s, at_once=1, log_mean=log(v.work_s / 6)) for v in run.rounds
+                v._replace(agent_s=v.work_s, at_once=1, times=times_of([v.work_s / 6] * 6))
+                for v in run.rounds
             )
         )
 
     forecaster = Forecasts([in_turn(run) for run in alike(agents=6)])
     young = in_turn(live(("Spec", 600), ("Build", 600), agents=6))
-    young = young._replace(rounds=(young.rounds[0], young.rounds[1]._replace(agents=1, log_mean=log(600))))
+    young = young._replace(
+        rounds=(young.rounds[0], young.rounds[1]._replace(agents=1, times=times_of([600])))
+    )
     at_work, between_two = forecaster.outlook(young), forecaster.outlook(ending(young, "done", "running"))
     assert (at_work.widened, between_two.widened) == ("", "")
     assert between_two.finish.p50_left_s == pytest.approx(3300, rel=0.1)
