@@ -74,7 +74,7 @@ class Watcher:
             time.sleep(0.002)
             frame = self.watch.step()
             self.notices += [notice.alert.kind for notice in frame.notices]
-            if not frame.busy:
+            if not frame.busy and not frame.planning:
                 return frame
 
     def look(self):

@@ -69,6 +69,11 @@ def stragglers(run: Run, outlook: Outlook) -> Iterator[Alert]:
         if agent.work_s < marked_s:
             continue
         rings = agent.work_s > max(like_s * max(_RINGS, exp(_RINGS_SDS * sd)), like_s + _RINGS_OVER_S)
+        holds_up = usual.outlier and any(
+            critical_agent(s) == agent for s in run.stages if s.name == agent.stage
+        )
+        if holds_up and (usual.far_out or not rings):
+            continue  # its stage's alert names it
         message = f"{agent.name} has worked {rough(agent.work_s)}, where its like took {rough(like_s)}."
         since = moment_after(agent.work, marked_s) or run.now
         advice = "Open it to see its calls."

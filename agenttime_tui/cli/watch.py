@@ -69,7 +69,7 @@ def _printer(tell: Callable[[Notice], None]) -> Callable[[Frame], None]:
         _require_reader()
         for notice in frame.notices:
             tell(notice)
-        if not (snapshot := frame.snapshot):
+        if not (snapshot := frame.snapshot) or (frame.planning and printed is None):
             return
         for warning in snapshot.warnings:
             if warning not in warned:

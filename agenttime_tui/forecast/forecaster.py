@@ -47,7 +47,7 @@ class Forecaster:
         outlook = self.stages(run, plan, known_by)
         if not run.live:
             return outlook
-        situation = self._kept[run.id][1]
+        situation, _ = self._situation_of(run, plan, known_by)
         if run.state == "paused":
             return outlook._replace(unknown="it is paused")
         if situation.is_lost:
@@ -70,11 +70,10 @@ class Forecaster:
             self._kept[run.id] = key, situation, {agent.id: agent.work_s for agent in run.flight}
         return self._kept[run.id][1:]
 
-    def slip(self, run: Run, launch_plan: Plan | None, finish: Finish) -> str:
-        """Call it after `outlook`, whose `finish` this is."""
+    def slip(self, run: Run, plan: Plan | None, launch_plan: Plan | None, finish: Finish) -> str:
         from agenttime_tui.forecast.slip import slip_of
 
-        now = self._kept[run.id][1]
+        now, _ = self._situation_of(run, plan, None)
         if run.id not in self._launches or self._launches[run.id][0] != launch_plan:
             if len(self._launches) >= _KEPT_RUNS:
                 self._launches.clear()
@@ -100,11 +99,11 @@ class Forecaster:
         )
         return situation, situation.finish({job.agent: 0.0 for job in jobs}, run.start)
 
-    def track_record(self, run: Run) -> str:
+    def track_record(self, run: Run, plan: Plan | None) -> str:
         """How forecasts from history alone did at the launch of the runs that this one is compared with."""
         from agenttime_tui.forecast.backtest import Trial, in_words, scorable
 
-        similar, trials = self._kept[run.id][1].similar.runs, []
+        similar, trials = self._situation_of(run, plan, None)[0].similar.runs, []
         latest = sorted(
             (other for other, _ in similar if scorable(other.run)), key=lambda other: -other.run.end
         )

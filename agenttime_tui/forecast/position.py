@@ -7,7 +7,7 @@ from agenttime_tui.forecast.outlook import Progress, StageProgress
 from agenttime_tui.stats import quantile
 from agenttime_tui.timing.items import Link
 from agenttime_tui.timing.jobs import Job
-from agenttime_tui.timing.model import NO_STAGE
+from agenttime_tui.timing.model import NO_STAGE, OVER
 from agenttime_tui.timing.plan import AgentCall, Future, Plan
 from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.timing.stage_titles import not_started, stage_key, stage_of
@@ -68,7 +68,7 @@ class Position:
         started = len(run.stages)
         keys = [*list(names)[:started], *sorted(list(names)[started:], key=lambda key: order.get(key, -1))]
         stages = tuple(self._stage(names[key], counts, to_come, weights, run) for key in keys)
-        return Progress(_sum(stages), stages, self.trouble)
+        return Progress(_sum(stages), stages, "" if run.state in OVER else self.trouble)
 
     def _to_come(self, future: Future, names: dict[str, str]) -> Counter[str]:
         steps: Counter[str] = Counter()

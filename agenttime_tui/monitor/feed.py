@@ -36,6 +36,7 @@ class Frame(NamedTuple):
     details: Mapping[str, Detail]
     left_out: frozenset[str]
     busy: bool = False  # history is still being read
+    planning: bool = False  # the plan of the run that is shown is being made again
     status: str = ""  # a few words for the key bar
     notices: tuple[Notice, ...] = ()
 

@@ -23,15 +23,17 @@ class Planner:
         """The latest that are known. If they are out of date, new ones are on their way."""
         self._collect()
         checked, plans = self._plans.get(reader.id) or (None, stored_plans(self._library, reader.id))
-        state = (len(reader.engine.facts), len(reader.engine.states), reader.head.live)
+        state = _state(reader)
         if checked != state and not self._working:
             self._start(reader, plans)
             checked = state
         self._plans[reader.id] = checked, plans
         return plans
 
-    def is_making_first(self, run_id: str) -> bool:
-        return self._working is not None and self._working[0].id == run_id and not self._plans[run_id][1]
+    def is_behind(self, reader: RunReader) -> bool:
+        """Whether newer plans are on their way."""
+        checked, _ = self._plans.get(reader.id, (None, None))
+        return checked != _state(reader) or (self._working is not None and self._working[0].id == reader.id)
 
     def use_spare_time(self, finished: Iterable[str], followed: Iterable[str]) -> None:
         """`finished` has the latest first."""
@@ -41,14 +43,17 @@ class Planner:
             self._past = list(finished)[:_PAST_RUNS][::-1]
         while self._past and not self._working:
             run_id = self._past.pop()
-            if self._library.head(run_id) and not self._library.notes.plans.get(run_id):
-                self._start(self._library.stored(run_id), None, wakes=False)
+            if (
+                self._library.head(run_id)
+                and run_id not in self._plans
+                and not self._library.notes.plans.get(run_id)
+            ):
+                self._start(self._library.stored(run_id), None)
 
-    def _start(self, reader: RunReader, known: Plans | None, wakes: bool = True) -> None:
+    def _start(self, reader: RunReader, known: Plans | None) -> None:
         def replay(request: Request) -> None:
             self._made = request.replay()
-            if wakes:
-                self._wake()
+            self._wake()
 
         if request := request_for(self._library, reader, known):
             self._working = reader, request, threading.Thread(target=replay, args=(request,), daemon=True)
@@ -62,3 +67,8 @@ class Planner:
         if made and self._library.head(reader.id):
             checked, known = self._plans.get(reader.id, (None, None))
             self._plans[reader.id] = checked, keep(self._library, reader, request, made, known)
+
+
+def _state(reader: RunReader) -> object:
+    """It changes whenever a plan's stamp may, and is cheap to ask for."""
+    return len(reader.engine.facts), len(reader.engine.states), reader.head.live

@@ -57,8 +57,8 @@ class SnapshotMaker:
         if not finish:
             return snapshot
         if with_record and run.id not in self._track_records:
-            self._track_records[run.id] = self._forecaster.track_record(run)
-        slip = self._forecaster.slip(run, plans and plans.launch, finish)
+            self._track_records[run.id] = self._forecaster.track_record(run, plans and plans.latest)
+        slip = self._forecaster.slip(run, plans and plans.latest, plans and plans.launch, finish)
         outlook = snapshot.outlook._replace(track_record=self._track_records.get(run.id, ""), slip=slip)
         return snapshot._replace(outlook=outlook)
 

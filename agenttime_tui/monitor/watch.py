@@ -88,7 +88,8 @@ class Watch(Feed):
             if reader and run
             else {},
             left_out=self.left_out,
-            busy=live_runs.busy or self._planner.is_making_first(self._shown),
+            busy=live_runs.busy,
+            planning=bool(reader and run and self._planner.is_behind(reader)),
             status=f"reading history, {counted(live_runs.runs_to_read, 'run')} to go"
             * bool(live_runs.runs_to_read),
             notices=tuple(notices),

@@ -320,8 +320,8 @@ def test_a_run_in_which_nobody_works_is_not_healthy_for_ever(log, at):
     assert "No agent has been at work for 30m" in at(agent.at + 30 * MINUTE)["alerts"][0]["message"]
 
 
-@pytest.mark.parametrize(("last_stage", "has_finish"), [("Fix", True), ("Ship", False)])
-def test_a_run_may_be_whole_without_its_fix_stage(user, log, at, last_stage, has_finish):
+@pytest.mark.parametrize(("last_stage", "skipped"), [("Fix", True), ("Ship", False)])
+def test_a_run_may_be_whole_without_its_fix_stage(user, log, at, last_stage, skipped):
     log.plan = ("Build", last_stage)
     for day in range(5):
         past = RunLog(user.claude, f"wf_{day}", plan=log.plan)
@@ -330,7 +330,7 @@ def test_a_run_may_be_whole_without_its_fix_stage(user, log, at, last_stage, has
         past.write()
     log.agent("b", "Build", START).work(20 * MINUTE)
     left = at(START + 20 * MINUTE)["finish"]["p50_left_s"]
-    assert 35 * MINUTE < left < 50 * MINUTE if has_finish else left is None
+    assert 35 * MINUTE < left < 50 * MINUTE if skipped else left > 35 * MINUTE
 
 
 def test_with_no_stage_named_there_is_no_finish_time(user, log, at):

@@ -32,16 +32,15 @@ def steady(user):
 def test_each_run_is_forecast_from_earlier_runs_only(user, steady):
     write_run(user, 5, build_s=2400)
     finish = user.json("backtest")["finish"]
-    assert (finish["runs"], finish["runs_forecast"]) == (6, 5)
+    assert (finish["runs"], finish["runs_forecast"]) == (6, 6)
     launches = [forecast for forecast in finish["forecasts"] if not forecast["tick"]]
-    assert [forecast["similar_runs"] for forecast in launches] == [1, 2, 3, 4, 5]
-    assert [forecast["baseline_s"] for forecast in launches] == [1800] * 5
+    assert [forecast["similar_runs"] for forecast in launches] == [0, 1, 2, 3, 4, 5]
+    assert [forecast["baseline_s"] for forecast in launches[1:]] == [1800] * 5
     assert launches[-1]["p50_s"] == pytest.approx(1800, rel=0.03)
     at_launch, *_, late, overall = finish["scores"]
-    assert (at_launch["at"], at_launch["p90_held"], at_launch["p90_given"]) == ("launch", 2, 3)
-    assert at_launch["baseline_error"] == pytest.approx(0.4 / 5)
+    assert (at_launch["at"], at_launch["p90_held"], at_launch["p90_given"]) == ("launch", 5, 6)
     assert late["error"] < late["baseline_error"]
-    assert overall["forecasts"] == 20
+    assert overall["forecasts"] == 24
 
 
 def test_alerts_that_would_have_rung_in_healthy_runs_are_counted(user, steady):
@@ -59,11 +58,11 @@ def test_alerts_that_would_have_rung_in_healthy_runs_are_counted(user, steady):
 
 def test_every_format_gives_the_figures_even_once_the_logs_are_gone(user, steady):
     table = user.text("backtest")
-    assert "Finish times, for 4 of 5 completed runs" in table
+    assert "Finish times, for 5 of 5 completed runs" in table
     assert "False alarms: 0.00 a run, 0 in 5 healthy runs" in table
     shutil.rmtree(user.claude)
     assert user.text("backtest") == table
-    assert "| launch | 4 |" in user.text("backtest", "--format", "markdown")
+    assert "| launch | 5 |" in user.text("backtest", "--format", "markdown")
     rows = list(csv.DictReader(io.StringIO(user.text("backtest", "--format", "csv"))))
     assert [row["at"] or row["section"] for row in rows][:6] == [
         "launch",

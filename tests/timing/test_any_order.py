@@ -99,6 +99,11 @@ def naive(folder):
     }
 
 
+def figures(run):
+    """These scripts ask for no agent, and why that gives no plan depends on which files had arrived."""
+    return run and {key: value for key, value in run.items() if key != "progress"}
+
+
 def deliveries(source, target, rng):
     """Yields after each piece: files in random order, cut at random bytes."""
     pending = {target / path.relative_to(source): path.read_bytes() for path in sorted(source.rglob("*.*"))}
@@ -128,7 +133,7 @@ def test_cut_shuffled_and_restarted_equals_naive(user, tmp_path, seed, monkeypat
                     watcher.look()
     with watching() as watcher:
         live = watcher.look()
-    assert live == user.json("report")
+    assert figures(live) == figures(user.json("report"))
     expected = naive(source)
     for group in [live | {"name": "run"}, *live["stages"]]:
         assert {key: group[key] for key in expected["run"]} == pytest.approx(
@@ -137,7 +142,7 @@ def test_cut_shuffled_and_restarted_equals_naive(user, tmp_path, seed, monkeypat
     assert list(expected) == ["run"]
     assert live["skipped_lines"] == 0
     monkeypatch.setenv("AGENTTIME_HOME", str(tmp_path / "fresh"))
-    assert user.json("report") == live
+    assert figures(user.json("report")) == figures(live)
 
 
 def cut_logs(source, target, moment):
@@ -170,4 +175,4 @@ def test_at_equals_the_logs_cut_at_that_moment(user, tmp_path, seed, monkeypatch
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "cut"))
     monkeypatch.setenv("AGENTTIME_HOME", str(tmp_path / "other"))
     with watching(clock=lambda: moment) as watcher:
-        assert watcher.look() == then
+        assert figures(watcher.look()) == figures(then)
