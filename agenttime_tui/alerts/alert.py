@@ -3,17 +3,13 @@
 from typing import Final, Literal, NamedTuple
 
 from agenttime_tui.text import rough
+from agenttime_tui.timing.alert_kinds import AlertKind
 from agenttime_tui.timing.model import Activity, Agent, LossCause, Run
 
 Severity = Literal[0, 1, 2]
 NOTE: Final = 0
 LOOK: Final = 1
 ACT: Final = 2
-
-AlertKind = Literal[
-    "rate_limit", "needs_resume", "needs_permission", "stall", "retry_loop", "outlier", "straggler",
-    "not_converging", "repeated_work", "agent_lost", "client_gone", "run_end",
-]  # fmt: skip
 
 CAUSES: dict[LossCause, str] = {
     "limit": "hit a rate limit",

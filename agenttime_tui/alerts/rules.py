@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
-from agenttime_tui.alerts.alert import ACT, LOOK, Alert, AlertKind, Severity, doing
+from agenttime_tui.alerts.alert import ACT, LOOK, Alert, Severity, doing
 from agenttime_tui.alerts.lost_work import losses, repeated_work
 from agenttime_tui.alerts.slow_work import not_converging, outliers, stragglers
 from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.text import counted, listed, rough
+from agenttime_tui.timing.alert_kinds import AlertKind
 from agenttime_tui.timing.model import BUSY, Agent, Run
 from agenttime_tui.timing.stalls import HUNG_REPLY_S
 from agenttime_tui.timing.tools import QUICK_TOOLS

@@ -7,11 +7,12 @@ picture all say the same.
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from agenttime_tui.alerts.alert import CAUSES, LOOK, NOTE, AlertKind, Severity, doing
+from agenttime_tui.alerts.alert import CAUSES, LOOK, NOTE, Severity, doing
 from agenttime_tui.alerts.rules import RESUME_GRACE_S
 from agenttime_tui.alerts.slow_work import passed_p90_at
 from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.text import counted, rough
+from agenttime_tui.timing.alert_kinds import AlertKind
 from agenttime_tui.timing.model import Clocks, Gap, Run, Stage
 from agenttime_tui.timing.stalls import reply_patience, tool_patience
 

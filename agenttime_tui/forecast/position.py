@@ -93,7 +93,7 @@ class Position:
             return StageProgress(name, done, 0, 0, done, True, done)
         made = done + running + queued
         if run.state in ("stopped", "failed"):
-            queued = 0
+            running = queued = 0
         if not self.plan:
             return StageProgress(name, done, running, None, None, False, made)
         futures = list(zip(self.plan.futures, to_come, weights, strict=True))
@@ -116,6 +116,8 @@ def stage_name(title: str, label: str = "") -> str:
 def _state(link: Link) -> str:
     if link.job and link.job.state != "lost":
         return link.job.state
+    if not link.job and link.call and link.call.state == "running":
+        return "running"  # it has its slot, and has yet to write
     return "done" if _has_returned(link.job, link.call) else "queued"
 
 

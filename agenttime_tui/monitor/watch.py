@@ -111,6 +111,7 @@ class Watch(Feed):
                     if now < self._excused_until and run.state == "stalled"
                     else self._notifier.notices(snapshot)
                 )
+                news = [own for own in news if own.alert.kind not in self._library.settings.silence]
                 notices += news if run.kind == "workflow" or run.id == self.selection.run else []
                 if run.live:
                     live[run.id] = snapshot

@@ -2,10 +2,11 @@
 
 import os
 import sys
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from agenttime_tui.errors import Problem
 from agenttime_tui.text import clean
+from agenttime_tui.timing.alert_kinds import AlertKind
 from agenttime_tui.timing.model import DEFAULT_GAP_S, Rules
 from agenttime_tui.timing.stage_titles import stage_key
 
@@ -76,6 +77,8 @@ def read_settings(path: str) -> Settings:
             if name in values:
                 raise ValueError("is set twice")
             values[name] = _checked(Settings._field_defaults[name], value)
+            if name == "silence":
+                values[name] = tuple(map(_alert_kind, values[name]))
         except ValueError as error:
             lines = enumerate(text.split("\n"), 1)
             line = next((number for number, line in lines if line.lstrip(" \t\"'[").startswith(key)), 1)
@@ -99,6 +102,13 @@ def _checked(default: object, value: object) -> object:
     if not isinstance(value, str):
         raise ValueError("must be text in quotes")
     return value
+
+
+def _alert_kind(typed: str) -> str:
+    kinds = {stage_key(kind): kind for kind in get_args(AlertKind)}
+    if stage_key(typed) not in kinds:
+        raise ValueError(f"names {typed}, which is no kind of alert; they are {', '.join(kinds.values())}")
+    return str(kinds[stage_key(typed)])
 
 
 def _minutes_s(value: object) -> float:

@@ -1,9 +1,10 @@
 """A run in a few words: is it healthy, if not why, and when will it end."""
 
-from agenttime_tui.alerts.alert import ACT, LOOK, Alert, AlertKind, doing
+from agenttime_tui.alerts.alert import ACT, LOOK, Alert, doing
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.forecast.outlook import StageProgress
 from agenttime_tui.text import counted, listed, rough, span
+from agenttime_tui.timing.alert_kinds import AlertKind
 from agenttime_tui.timing.model import Ending, LossCause, Run, RunState, Stage, project_name
 from agenttime_tui.timing.plan import Trouble
 from agenttime_tui.views.formats import clock, zone

@@ -38,7 +38,7 @@ def test_each_run_is_forecast_from_earlier_runs_only(user, steady):
     assert [forecast["baseline_s"] for forecast in launches[1:]] == [1800] * 5
     assert launches[-1]["p50_s"] == pytest.approx(1800, rel=0.03)
     at_launch, *_, late, overall = finish["scores"]
-    assert (at_launch["at"], at_launch["p90_held"], at_launch["p90_given"]) == ("launch", 5, 6)
+    assert (at_launch["at"], at_launch["p90_held"], at_launch["p90_given"]) == ("launch", 4, 6)
     assert late["error"] < late["baseline_error"]
     assert overall["forecasts"] == 24
 

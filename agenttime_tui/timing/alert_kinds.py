@@ -1,0 +1,8 @@
+"""The kinds of alert, which the settings name too."""
+
+from typing import Literal
+
+AlertKind = Literal[
+    "rate_limit", "needs_resume", "needs_permission", "stall", "retry_loop", "outlier", "straggler",
+    "not_converging", "repeated_work", "agent_lost", "client_gone", "run_end",
+]  # fmt: skip
