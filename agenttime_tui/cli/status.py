@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.history.store import SHORT_PATIENCE_S
-from agenttime_tui.library.library import QUICK_HISTORY
-from agenttime_tui.monitor.status import status_snapshots
-from agenttime_tui.library.resolve import preferred, resolve
+from agenttime_tui.library.resolve import resolve
 from agenttime_tui.logs.status_input import read_status_input
 from agenttime_tui.monitor.status import status_snapshots
 

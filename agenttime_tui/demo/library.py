@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from agenttime_tui.demo.item_run import DEMO_ITEMS, item_run
 from agenttime_tui.demo.runs import live_run, past_runs
 from agenttime_tui.demo.sessions import write_sessions
 from agenttime_tui.demo.work_folder import write_work_folder
@@ -19,10 +20,12 @@ STILL_S = 29_400.0  # into the run, for the commands that print and exit: Verify
 
 
 @contextmanager
-def demo_library(into_run_s: float = STILL_S, speed: float = 0.0) -> Iterator[Library]:
+def demo_library(
+    into_run_s: float = STILL_S, speed: float = 0.0, first_run: bool = False
+) -> Iterator[Library]:
     """Its clock starts now, `into_run_s` after the live run did, and runs at `speed`.
 
-    The run's lines are written as that clock reaches them.
+    The lines are written as that clock reaches them. `first_run` adds a live run of a new workflow.
     """
     with tempfile.TemporaryDirectory(prefix="agenttime-demo-") as folder:
         folder = os.path.realpath(folder)
@@ -31,17 +34,21 @@ def demo_library(into_run_s: float = STILL_S, speed: float = 0.0) -> Iterator[Li
         for log in past_runs(config, project, began - into_run_s):
             log.write()
         write_sessions(config, project, began - into_run_s)
-        live = live_run(config, project, began - into_run_s)
-        ends = max(agent.at for agent in live.agents)
+        live = [live_run(config, project, began - into_run_s)]
+        ends = max(agent.at for agent in live[0].agents)
 
         def clock() -> float:
             passed = time.monotonic() - opened
             now = min(began + passed * speed, ends + passed)
-            live.write(now)
+            for log in live:
+                log.write(now)
             return now
 
         with closing(Store(os.path.join(folder, "history"))) as store:
             library = Library(Roots((config,), ()), store, Settings(), clock, simulated=True)
             clock()
             write_work_folder(project, library)
+            if first_run:
+                live.append(item_run(config, os.path.join(folder, "api"), began - into_run_s / 2, DEMO_ITEMS))
+                clock()
             yield library

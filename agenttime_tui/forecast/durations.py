@@ -125,8 +125,11 @@ class Usual:
                 len(squares[cell]) + _POOLING
             ) * doubt + remote / 2
             agents = median([row.agents for row in rows])
-            agent_sd = min(_agent_sd(rows, all_agents_sd), sqrt(0.8 * variance * agents))
-            sd = max(sqrt(variance - agent_sd**2 / agents), _LEAST_SD)
+            # A lone agent's luck is most of what its stage varies by.
+            agent_sd = (
+                _agent_sd(rows, all_agents_sd) if agents > 1 else min(all_agents_sd, sqrt(0.8 * variance))
+            )
+            sd = sqrt(max(variance - agent_sd**2 / agents, _LEAST_SD**2))
             self._laws[cell] = Law(means[cell], 1.0, sd, max(agent_sd, _LEAST_SD))
         self._unseen_mean = median(list(means.values()))
 

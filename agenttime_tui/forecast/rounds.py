@@ -21,8 +21,9 @@ class Rounds:
         for round_ in run.rounds:
             if not is_wait_stage(round_.stage, waits):
                 self.by_stage.setdefault(stage_key(round_.stage), []).append(round_)
-        if run.items:
-            self.by_stage = {stage: [_joined(own)] for stage, own in self.by_stage.items()}
+        if run.items and run.rounds:
+            slots = max(round_.at_once for round_ in run.rounds)  # its stages share them
+            self.by_stage = {stage: [_joined(own, slots)] for stage, own in self.by_stage.items()}
         # Each with its stage's key and its number within that stage, by start.
         self.all = [(stage, *pair) for stage, own in self.by_stage.items() for pair in enumerate(own)]
         self.all.sort(key=lambda row: row[2].begin)
@@ -46,9 +47,7 @@ class Rounds:
         return sum([round_.agents for round_ in self.by_stage.get(stage, ())])
 
 
-def _joined(rounds: list[Round]) -> Round:
-    if len(rounds) == 1:
-        return rounds[0]
+def _joined(rounds: list[Round], slots: int) -> Round:
     unfinished = [round_.state for round_ in rounds if round_.state != "done"]
     return rounds[0]._replace(
         end=max(round_.end for round_ in rounds),
@@ -58,7 +57,7 @@ def _joined(rounds: list[Round]) -> Round:
         steps=sum(round_.steps for round_ in rounds),
         agent_s=sum(round_.agent_s for round_ in rounds),
         state=unfinished[-1] if unfinished else "done",
-        at_once=max(round_.at_once for round_ in rounds),
+        at_once=slots,
         times=_pooled([round_.times for round_ in rounds]),
         repeat_times=_pooled([round_.repeat_times for round_ in rounds]),
     )

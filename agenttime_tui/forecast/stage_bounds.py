@@ -68,8 +68,8 @@ class StageBounds:
         sized = _with_agents_to_come(rounds, progress, bool(own.run.items))
         if seen:
             self._from_history(seen, sized, count, similar)
-        elif sized and sized[-1].state == "open":
-            self._from_own_agents(sized, jobs)
+        elif sized and (sized[-1].state == "open" or sized != rounds):
+            self._from_own_agents(sized, jobs, bool(own.run.items))
 
     def _from_history(
         self, seen: list[tuple[Similar, list[Round]]], sized: list[Round], count: int, similar: SimilarRuns
@@ -96,7 +96,7 @@ class StageBounds:
         self._far_s = max(far, bound + max(_FAR_MARGIN_S, _FAR_SHARE * usual_run_s)) * stretch
         self._outlook = self._outlook._replace(p90_s=self._p90_s)
 
-    def _from_own_agents(self, sized: list[Round], jobs: Sequence[Job]) -> None:
+    def _from_own_agents(self, sized: list[Round], jobs: Sequence[Job], shares_slots: bool) -> None:
         """It gives a bar and no mark: an agent that holds the stage up has an alert of its own."""
         if sum(job.state == "done" for job in jobs) < 2:
             return
@@ -109,6 +109,9 @@ class StageBounds:
         turns, at_once = sum(map(_turns, sized)), max(round_.at_once for round_ in sized)
         slowest = exp(min(sd, 0.5) * sqrt(2 * log(at_once)) * 0.7)  # of those in the last turn
         p50 = exp(median(logs)) * (turns - 1 + slowest)
+        if shares_slots:  # with other stages, so its agents go on as many abreast as they have so far
+            abreast = max(sized[0].agent_s / max(sized[0].work_s, 1.0), 1.0)
+            p50 = sized[0].agents * sum(map(exp, logs)) / len(logs) / abreast
         p90 = p50 * exp(Z90 * sd * sqrt(1 / turns + 1 / len(logs)))
         agents = counted(sum(round_.agents for round_ in sized), "agent")
         self._outlook = self._outlook._replace(

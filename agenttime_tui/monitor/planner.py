@@ -21,7 +21,6 @@ class Planner:
 
     def plans_of(self, reader: RunReader) -> Plans | None:
         """The latest that are known. If they are out of date, new ones are on their way."""
-        self._collect()
         checked, plans = self._plans.get(reader.id) or (None, stored_plans(self._library, reader.id))
         state = _state(reader)
         if checked != state and not self._working:
@@ -37,7 +36,6 @@ class Planner:
 
     def use_spare_time(self, finished: Iterable[str], followed: Iterable[str]) -> None:
         """`finished` has the latest first."""
-        self._collect()
         self._plans = {run_id: self._plans[run_id] for run_id in followed if run_id in self._plans}
         if self._past is None:
             self._past = list(finished)[:_PAST_RUNS][::-1]
@@ -59,7 +57,8 @@ class Planner:
             self._working = reader, request, threading.Thread(target=replay, args=(request,), daemon=True)
             self._working[2].start()
 
-    def _collect(self) -> None:
+    def collect(self) -> None:
+        """Take in a replay that has ended."""
         if not self._working or (not self._made and self._working[2].is_alive()):
             return
         (reader, request, _), made = self._working, self._made

@@ -66,6 +66,7 @@ class Watch(Feed):
         if not (first and selection.run):
             live_runs.read_backlog(now, until_live=first)
         self._notice_history()
+        self._planner.collect()
         live, notices = self._assess_live(now, selection.run or self._shown)
         self._shown = selection.run or self._choose(live)
         self._settled = self._settled or not (first or live_runs.runs_to_read)

@@ -103,7 +103,6 @@ class Engine:
             flight=flight,
             lost=lost,
             episodes=episodes,
-            queued=0 if ending else grouping.starting,
             gaps=gaps,
             limit_s=limit_s,
             limits=limits,

@@ -76,9 +76,6 @@ class Grouping:
         self.limited = [states[a.id] for a in self.lost if a.cause == "limit" and not a.replaced]
         self.waits = [wait for agent in closed if agent in states for wait in states[agent].waits]
         self.totals = LogTotals(state for agent, state in states.items() if agent not in self.open)
-        self.starting = sum(
-            own.word == "started" and agent not in states for agent, own in facts.standings().items()
-        )
 
     def stages(self, open_agents: Mapping[str, Agent]) -> tuple[Stage, ...]:
         return tuple(group.stage(open_agents) for group in self._groups)

@@ -190,7 +190,6 @@ class Run(NamedTuple):
     flight: tuple[Agent, ...]
     lost: tuple[Agent, ...]
     episodes: tuple[tuple[Agent, Episode], ...]
-    queued: int
     gaps: tuple[Gap, ...]
     limit_s: float
     limits: tuple[Limit, ...]

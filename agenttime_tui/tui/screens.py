@@ -20,6 +20,7 @@ from agenttime_tui.views.title_bar import not_started, title_bar
 class RunScreen(PanelScreen[Snapshot]):
     PANELS = (
         run.StagesPanel,
+        run.ItemsPanel,
         run.TimelinePanel,
         run.RunLanesPanel,
         run.InFlightPanel,

@@ -17,6 +17,8 @@ def answers(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
     lines = [title_bar(snapshot, viewing), *_why(snapshot, viewing), *_finish(snapshot, viewing)]
     if viewing.screen != "tiny":  # there they are in the stages' lower border
         lines.append(run_clocks(snapshot.run, viewing.width))
+    if (no_plan := wording.plan_note(snapshot)) and viewing.screen not in ("tiny", "short"):
+        lines.append([(no_plan, "dim")])
     warnings = [wording.skipped_note(snapshot)]
     if not viewing.picture:  # these may name a path
         warnings += snapshot.warnings[:2]
@@ -26,7 +28,9 @@ def answers(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
 def _why(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
     pressing = [alert for alert in snapshot.alerts if alert.severity >= LOOK or viewing.alert]
     lines = []
-    if not (pressing and snapshot.run.live):
+    progress = snapshot.outlook.progress
+    has_plan = snapshot.run.live and progress is not None and progress.run.queued is not None
+    if not (pressing and snapshot.run.live) and not (has_plan and snapshot.run.state == "running"):
         lines += wrapped([(wording.headline(snapshot), "")], viewing.width, 2)
     first = (viewing.alert - 1) % len(pressing) if pressing and viewing.alert else 0
     most = 1 if viewing.screen in ("tiny", "short") else 3
@@ -36,6 +40,8 @@ def _why(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
         if alert is shown[-1] and len(pressing) > len(shown):
             line.append((f" (+{len(pressing) - len(shown)} more)", "dim"))
         lines += wrapped(line, viewing.width, 2 if viewing.width >= NARROW else 3)
+    if has_plan and not (lines and viewing.screen == "tiny"):
+        lines += wrapped([(f"{wording.progress_words(snapshot)}.", "")], viewing.width, 2)
     return lines
 
 
@@ -57,7 +63,7 @@ def _finish(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
     if viewing.width < NARROW:
         return wrapped(line, viewing.width, 2)
     basis: list[Line] = [[(part, "dim")] for part in wording.finish_basis(snapshot)]
-    return flowed([line, *basis], " · ", viewing.width, 1 if viewing.screen in ("tiny", "short") else 2)
+    return flowed([line, *basis], " · ", viewing.width, 1 if viewing.screen in ("tiny", "short") else 3)
 
 
 def run_clocks(run: Run, width: int) -> Line:

@@ -1,6 +1,7 @@
 """The In flight panel: what each agent is doing, those in trouble first."""
 
 from agenttime_tui.alerts.alert import doing, work_at_risk_s
+from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import counted, rough, span
 from agenttime_tui.timing.model import Agent, Run
 from agenttime_tui.views.columns import Column, figures, gap_at, table, words
@@ -14,10 +15,11 @@ _STATE = 32  # columns, which hold most states as a whole phrase
 _BRIEF_STATE = 12
 
 
-def in_flight(run: Run, viewing: Viewing) -> Content:
+def in_flight(snapshot: Snapshot, viewing: Viewing) -> Content:
+    run, progress = snapshot.run, snapshot.outlook.progress
     if not run.live:
         return NOTHING
-    queued = f"{run.queued} queued" if run.queued else ""
+    queued = f"{progress.run.queued} queued" if progress and progress.run.queued else ""
     if not run.flight:
         return message("No agent is in flight.")._replace(notes=[aside(queued)])
     agents = sorted(run.flight, key=lambda agent: (agent_sign(agent)[1] != "warn", agent.start))

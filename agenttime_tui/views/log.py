@@ -11,6 +11,7 @@ from agenttime_tui.views.lines import Line, Piece, left, wrapped
 
 _SIGNS: dict[str, Piece] = {
     "stage": ("✓", "good"),
+    "item": ("✓", "good"),
     "rate_limit": ("‖", "warn"),
     "agent_lost": ("✗", "bad"),
     "end": ("■", "dim"),
@@ -28,7 +29,7 @@ def log(snapshot: Snapshot, viewing: Viewing) -> Content:
     if not (away_since and missed):
         return _entries(entries, snapshot, viewing)
     # The digest names the stages, so the rest comes first.
-    missed_most = sorted(missed, key=lambda entry: entry.kind == "stage")
+    missed_most = sorted(missed, key=lambda entry: entry.kind in ("stage", "item"))
     digest = wrapped(_digest(missed[::-1]), viewing.width, 2)
     cramped = viewing.height < len(digest) + len(missed)
     return _entries(missed_most if cramped else missed, snapshot, viewing)._replace(

@@ -1,6 +1,7 @@
 """The signs of agents and stages, and what they mean."""
 
 from agenttime_tui.alerts.alert import LOOK
+from agenttime_tui.alerts.run_log import is_between_agents
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.timing.model import Activity, Agent, Stage
 from agenttime_tui.views.lines import Line, Piece, left
@@ -15,6 +16,7 @@ _OF_ACTIVITY: dict[Activity, Piece] = {
 }
 _MEANINGS = (
     ("●", "accent", "in flight"),
+    ("○", "accent", "more is to come"),
     ("✓", "good", "finished"),
     ("▲", "warn", "needs a look"),
     ("‖", "warn", "held by a rate limit"),
@@ -22,6 +24,8 @@ _MEANINGS = (
     ("·", "dim", "still to come"),
     ("★", "", "on the critical path"),
     ("×2 R2", "", "rounds; which round"),
+    ("□▪■", "", "item: again; on; done"),
+    ("~", "", "a guess, or scaled"),
     ("#2", "", "which attempt"),
     ("━┿━╋", "dim", "time so far; p50; p90"),
     ("▂▅▇", "accent", "agents at work"),
@@ -50,6 +54,8 @@ def stage_sign(snapshot: Snapshot, stage: Stage) -> Piece:
         return "▲", "warn"
     if clocks.in_flight:
         return "●", "accent"
+    if is_between_agents(snapshot.run, stage, snapshot.outlook):
+        return "○", "accent"
     return ("✗", "bad") if clocks.lost_for_good else ("✓", "good")
 
 

@@ -80,5 +80,7 @@ def past_values(
         start=keys.index(""),
         title=f"Among {counted(len(usual.past), 'past run')}",
         notes=[note] if viewing.width >= 60 else (),
-        bottom=note if viewing.width < 60 else None,
+        bottom=aside(f"as they were; p50 and p90 are {usual.scaled}")
+        if usual.scaled
+        else (note if viewing.width < 60 else None),
     )

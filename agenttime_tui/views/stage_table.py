@@ -32,12 +32,17 @@ def stage_table(snapshot: Snapshot, viewing: Viewing) -> Content:
         _Row(stage.name, stage, None if stage.clocks.recorded else usuals.get(stage.name))
         for stage in run.stages
     ]
-    rows += [_Row(title, None, usuals.get(title)) for title in run.to_come]
+    to_come = run.to_come
+    if (
+        snapshot.outlook.progress and run.live and snapshot.by == "stage"
+    ):  # the plan knows unlisted stages too
+        to_come = tuple(own.name for own in snapshot.outlook.progress.stages[len(run.stages) :])
+    rows += [_Row(title, None, usuals.get(title)) for title in to_come]
     if not run.stages:
         return message("No agent started.")
     columns = [
         _name_column(snapshot, rows, viewing.width),
-        _agents_column(snapshot),
+        _agents_column(snapshot, rows),
         *_clock_columns(run.stages),
         *_history_columns(snapshot, rows, viewing.width),
     ]
@@ -54,7 +59,7 @@ def _name_column(snapshot: Snapshot, rows: Sequence[_Row], table_width: int) -> 
     labels = labels_of(tuple(row.name for row in rows))
 
     def rounds(stage: Stage) -> str:
-        return f" ×{len(stage.rounds)}" if len(stage.rounds) > 1 else ""
+        return f" ×{len(stage.rounds)}" if len(stage.rounds) > 1 and not snapshot.outlook.items else ""
 
     def cell(row: _Row, width: int) -> Line:
         if not row.stage:
@@ -67,20 +72,28 @@ def _name_column(snapshot: Snapshot, rows: Sequence[_Row], table_width: int) -> 
     return Column(f"  {snapshot.by.capitalize()}", cell, min(widest, max(13, table_width // 4)), widest)
 
 
-def _agents_column(snapshot: Snapshot) -> Column[_Row]:
-    def piece(row: _Row) -> Piece:
-        if row.stage:
-            clocks = row.stage.clocks
-            return _agents(clocks), "bad" if clocks.lost_for_good else "dim"
-        return _odds(row.usual) if snapshot.run.live else "not run", "dim"
-
-    widest = max(len(_agents(stage.clocks)) for stage in snapshot.run.stages)
-    return words("Agents", piece, max(len("unlikely"), widest), rank=3)
+def _agents_column(snapshot: Snapshot, rows: Sequence[_Row]) -> Column[_Row]:
+    pieces = {row.name: _agents(snapshot, row) for row in rows}
+    widest = max(len(text) for text, _ in pieces.values())
+    return words("Agents", lambda row: pieces[row.name], max(len("Agents"), widest), rank=1)
 
 
-def _agents(clocks: Clocks) -> str:
-    count = f"{clocks.in_flight} of {clocks.agents} on" if clocks.in_flight else str(clocks.agents)
-    return f"{count}, {clocks.lost} lost" if clocks.lost else count
+def _agents(snapshot: Snapshot, row: _Row) -> Piece:
+    """With a plan: done of all, and how many are at work."""
+    run, progress = snapshot.run, snapshot.outlook.progress
+    own = progress.of(row.name) if progress and run.live and snapshot.by == "stage" else None
+    if own and own.queued is None:
+        own = None
+    if not row.stage:
+        if own and (own.total or own.at_least):
+            return wording.counts(own), "dim"
+        return _odds(row.usual) if run.live else "not run", "dim"
+    clocks = row.stage.clocks
+    count = wording.counts(own) if own else str(clocks.agents)
+    if clocks.in_flight:
+        done = clocks.agents - clocks.in_flight - clocks.lost
+        count = f"{count if own else f'{done} done'}, {clocks.in_flight} on"
+    return f"{count}, {clocks.lost} lost" if clocks.lost else count, "bad" if clocks.lost_for_good else "dim"
 
 
 def _odds(usual: StageOutlook | None) -> str:
@@ -140,9 +153,12 @@ def _history_columns(snapshot: Snapshot, rows: Sequence[_Row], table_width: int)
         return []
     if not any(row.usual and row.usual.p50_s is not None for row in rows):
         return [Column("History", bar, 10, rank=9)]
-    least = max(10, table_width // 3 - 4)
+    title = "History" if snapshot.outlook.similar else "Expected"
+    least = 8 if snapshot.outlook.items else max(10, table_width // 3 - 4)
+    if least >= 15 and snapshot.outlook.similar:
+        title = "Against history"
     return [
-        Column("Against history" if least >= 15 else "History", bar, least, table_width, rank=2),
+        Column(title, bar, least, table_width, rank=2),
         figures("p50", _p50, 5, rank=1),
         figures("p90", _p90, 6, rank=1),
     ]
@@ -150,7 +166,9 @@ def _history_columns(snapshot: Snapshot, rows: Sequence[_Row], table_width: int)
 
 def _p50(row: _Row) -> Piece:
     p50_s = row.usual.p50_s if row.usual else None
-    return "" if p50_s is None else rough(p50_s), "dim"
+    if not row.usual or p50_s is None:
+        return "", ""
+    return f"{'~' if row.usual.scaled else ''}{rough(p50_s)}", "dim"
 
 
 def _p90(row: _Row) -> Piece:

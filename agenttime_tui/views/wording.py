@@ -137,7 +137,7 @@ def finish_basis(snapshot: Snapshot) -> list[str]:
         parts.append(
             f"{rough(round(outlook.finish.p50_left_s / 60) * 60 or outlook.finish.p50_left_s)} of work left"
         )
-        parts += filter(None, [outlook.slip, outlook.finish.basis])
+        parts += filter(None, [outlook.finish.basis, outlook.slip])
     elif outlook.similar:
         parts.append(f"compared with {counted(len(outlook.similar), 'similar run')}")
     if snapshot.estimate:

@@ -6,6 +6,7 @@ import json
 import socket
 import subprocess
 import sys
+import time
 import zlib
 from contextlib import closing
 from pathlib import Path
@@ -15,11 +16,12 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 from processes import Stream, in_terminal, on_linux
-from runs import DAY, LONG_AGO, PLAN, finished_run, minutes_ago
+from runs import DAY, LONG_AGO, PLAN, finished_run, minutes_ago, open_library
 from screens import terminal
 
 from agenttime_tui.cli import COMMANDS
 from agenttime_tui.demo.logs import RunLog
+from agenttime_tui.library.plans import stored_plans
 from agenttime_tui.views.formats import iso
 
 MARKER = "ZEBRA7"
@@ -270,7 +272,7 @@ async def test_names_stay_text_on_every_screen(hostile):
             await screen.shows(f"› {label} › {label}", f"in {label} for", "Time by tool")
             await screen.press("escape", "escape")
         await screen.press("tab", "x")
-        await screen.shows(SHOWN[1], SHOWN[4])
+        await screen.shows("=1+1", "wf_odd")
 
 
 def test_anonymous_replaces_project_run_and_labels(user):
@@ -337,3 +339,29 @@ def test_a_label_is_cut_from_its_prompt_as_javascript_cuts(user, prompt):
     journal = Path(log.folder, "journal.jsonl")
     journal.write_text(journal.read_text().replace('"LABEL"', json.dumps(label)))
     assert MARKER in label and MARKER not in user.text("report")
+
+
+def test_of_a_scripts_prompts_arguments_and_results_only_labels_and_verdicts_come_out(user):
+    secret = "zebra7secret"
+    body = f"""
+    const properties = {{ verdict: {{ enum: ['pass', 'fail'] }}, why: {{ type: 'string' }} }}
+    const schema = {{ type: 'object', properties }}
+    const first = await agent('{secret} ' + args, {{ label: 'cart:check', phase: 'Check', schema }})
+    log(first.why)
+    phase('Fix')
+    await parallel([() => agent(first.why), () => agent(`{secret} again`)])
+    throw new Error(first.why)
+    """
+    log = RunLog(user.claude, "wf_a", plan=("Check", "Fix"), body=body, text=secret)
+    first = log.agent("cart:check", "Check", time.time() - 300).work(100)
+    first.done(1, {"verdict": "fail", "why": secret, secret: True})
+    log.agent("", "Fix", first.at).work(190)
+    log.write()
+    said = [
+        user.text(*words)
+        for words in (["report"], ["report", "--json"], ["snapshot"], ["status"], ["history", "export"])
+    ]
+    assert json.loads(said[1])["progress"]["queued"] == 1
+    with closing(open_library()) as library:
+        said.append(repr(stored_plans(library, "wf_a")))
+    assert "verdict='fail'" in said[-1] and secret not in "".join(said)

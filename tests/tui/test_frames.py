@@ -13,6 +13,7 @@ from rich.cells import cell_len
 from runs import DAY, LONG_AGO, MINUTE, PLAN, open_library, write_history
 from screens import terminal
 
+from agenttime_tui.demo.item_run import DEMO_ITEMS, item_run
 from agenttime_tui.demo.logs import RunLog
 
 FRAMES = Path(__file__).resolve().parents[2] / "fixtures/frames"
@@ -26,7 +27,8 @@ KEYS = {
     "compare": ["v"],
     "runs": ["tab"],
     "help": ["question_mark"],
-    "maximised": ["m", "2"],
+    "maximised": ["m", "3"],
+    "items": [],
     "empty": [],
 }
 
@@ -53,6 +55,11 @@ def write_night(config):
     log.write()
 
 
+def is_settled(frame):
+    outlook = frame.snapshot.outlook
+    return not frame.planning and (outlook.track_record or outlook.slip)
+
+
 def styled(screen):
     """The text, then a letter for each cell's style, then what the letters stand for."""
     strips, letters = screen.strips, {}
@@ -70,13 +77,15 @@ def styled(screen):
 @pytest.mark.parametrize("size", SIZES, ids=lambda size: "{}x{}".format(*size))
 @pytest.mark.parametrize("name", KEYS)
 async def test_a_screen_draws_its_expected_frame(user, name, size):
-    if name != "empty":
+    if name == "items":
+        item_run(user.claude, "/srv/shop", NOW - 330 * MINUTE, DEMO_ITEMS).write(NOW)
+    elif name != "empty":
         write_night(user.claude)
     path = FRAMES / "{}-{}x{}.txt".format(name, *size)
     library = open_library(lambda: NOW)
     library.catch_up()
     async with terminal(size, library=library) as screen:
-        await screen.until(lambda: name == "empty" or screen.app.frame.snapshot.outlook.track_record)
+        await screen.until(lambda: name == "empty" or is_settled(screen.app.frame))
         await screen.press(*KEYS[name])
         if os.environ.get("AGENTTIME_FRAMES") == "write":
             await screen.pilot.pause(0.5)

@@ -35,9 +35,9 @@ def crowd(user):
 
 async def test_a_digit_or_a_click_gives_the_focus_and_the_keys_follow_it(crowd):
     async with terminal((120, 40)) as screen:
-        await screen.shows("1 Stages", "4 In flight", "5 Log", "from 6 similar runs")
+        await screen.shows("1 Stages", "5 In flight", "6 Log", "from 6 similar runs")
         assert screen.cursor.startswith("● Verify")
-        await screen.press("4", "j")
+        await screen.press("5", "j")
         assert screen.cursor.startswith("● busy:01")
         await screen.press("enter")
         await screen.shows("› Verify › busy:01")
@@ -64,10 +64,10 @@ async def test_with_no_colour_the_focus_still_shows(crowd, monkeypatch):
 async def test_the_log_and_the_agents_in_flight_scroll_by_key(crowd):
     async with terminal((80, 24)) as screen:
         await screen.shows("In flight 1–", "Log 1–", "busy:00", "✗ gone:29")
-        await screen.press("4", "G")
+        await screen.press("5", "G")
         await screen.shows("–20 of 20")
         assert screen.cursor.startswith("● busy:19") and "busy:00" not in screen.words
-        await screen.press("5", "j")
+        await screen.press("6", "j")
         await screen.shows("Log 2–")
         await screen.press("G")
         await screen.shows("gone:00")
@@ -119,14 +119,14 @@ async def test_the_keys_reach_stages_that_are_still_to_come(user):
 async def test_a_panel_fills_the_screen_until_esc(crowd, size):
     async with terminal(size) as screen:
         await screen.shows("Log 1–")
-        await screen.press("5", "m")
+        await screen.press("6", "m")
         await screen.lacks("Stages")
         await screen.shows("Finish about", "✗ gone:29", "gone:17")
-        await screen.press("4")
+        await screen.press("5")
         await screen.shows("busy:00", "busy:12")
-        assert "5 Log" not in screen.words
+        assert "6 Log" not in screen.words
         await screen.press("escape")
-        await screen.shows("1 Stages", "5 Log")
+        await screen.shows("1 Stages", "6 Log")
         assert screen.cursor.startswith("● busy:00")
 
 
@@ -134,20 +134,20 @@ async def test_a_digit_reaches_a_panel_for_which_there_is_no_room(crowd):
     async with terminal((40, 12)) as screen:
         await screen.shows("1 Stages", "Finish about")
         assert "In flight" not in screen.words
-        await screen.press("4")
-        await screen.shows("4 In flight", "busy:05")
+        await screen.press("5")
+        await screen.shows("5 In flight", "busy:05")
         await screen.press("w", "w")
-        await screen.shows("6 Similar runs")
+        await screen.shows("7 Similar runs")
         await screen.press("1")
         await screen.shows("1 Stages", "Finish about")
-        await screen.press("3", "escape")
+        await screen.press("4", "escape")
         await screen.until(lambda: screen.cursor.startswith("● Verify"))
 
 
 async def test_the_focus_leaves_a_panel_that_a_smaller_screen_hides(crowd):
     async with terminal((200, 60)) as screen:
-        await screen.shows("6 Similar runs")
-        await screen.press("6")
+        await screen.shows("7 Similar runs")
+        await screen.press("7")
         assert "alike" in screen.cursor
         await screen.pilot.resize_terminal(40, 12)
         await screen.until(lambda: screen.cursor.startswith("● Verify"))
@@ -155,7 +155,7 @@ async def test_the_focus_leaves_a_panel_that_a_smaller_screen_hides(crowd):
 
 async def test_the_timeline_and_the_lanes_share_an_axis_at_any_zoom(crowd):
     async with terminal((200, 60)) as screen:
-        await screen.shows("3 Agents", "Finish about")
+        await screen.shows("4 Agents", "Finish about")
         for keys in ([], ["plus", "left"]):
             await screen.press(*keys)
             timeline, lanes = (line for line in screen.lines if "┴" in line)
@@ -173,7 +173,7 @@ async def test_only_rows_in_sight_are_computed(crowd, monkeypatch):
     async with terminal((80, 24)) as screen:
         await screen.shows("Finish about")
         assert not computed
-        await screen.press("3")
+        await screen.press("4")
         await screen.shows("–50 of 50")
         assert 49 in computed and len(computed) < 20
         await screen.until(lambda: 0 < len(screen.app.feed.selection.agents) < 20)
@@ -196,7 +196,7 @@ async def test_a_run_in_which_no_agent_started_has_every_screen(user):
     record.write_text(json.dumps(json.loads(record.read_text()) | {"agentCount": 0, "workflowProgress": []}))
     async with terminal((200, 60)) as screen:
         await screen.shows("stillborn", "No agent started.")
-        await screen.press("enter", "j", "3", "w", "escape", "n", "s", "c", "a", "escape", "v")
+        await screen.press("enter", "j", "4", "w", "escape", "n", "s", "c", "a", "escape", "v")
         await screen.shows("› compare")
     assert "No agent started." in await asyncio.to_thread(user.text, "snapshot")
 
@@ -247,7 +247,7 @@ async def test_a_picture_has_the_panels_and_a_date_but_no_keys_or_paths(user, cr
         await screen.press("question_mark")
         text, svg = (picture(screen.app.screen, form).decode() for form in ("txt", "svg"))
     assert (
-        "╭─ 4 In flight" in text
+        "╭─ 5 In flight" in text
         and time.strftime("%b %Y") in text
         and text.split()[-1] == time.strftime("%Z")
     )

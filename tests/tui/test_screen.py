@@ -50,7 +50,7 @@ async def test_the_three_answers_at_any_size(log, size):
         assert screen.cursor.startswith("▲ Verify")
         if size[0] >= 80:
             await screen.shows(
-                "3, 1 lost", "1 of 2 on", "· Commit", "from 6 similar runs", "Verify passed its p90"
+                "3, 1 lost", "1 done, 1 on", "· Commit", "from 6 similar runs", "Verify passed its p90"
             )
         if size[0] >= 200:
             await screen.shows(
@@ -164,7 +164,7 @@ async def test_from_no_logs_to_the_latest_run_to_a_new_one(user):
         finished_run(user.claude).write()
         await screen.shows("build-queue", "completed")
         live_run(user.claude, name="fresh", project="/srv/other")[0].write()
-        await screen.shows("other › fresh", "healthy", "from 1 similar run, too few for a p90")
+        await screen.shows("other › fresh", "healthy", "from 1 similar run")
 
 
 async def test_zoom_pan_and_utc(log, monkeypatch):

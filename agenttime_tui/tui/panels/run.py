@@ -5,6 +5,7 @@ from agenttime_tui.monitor.feed import Frame
 from agenttime_tui.tui.panels.panel import Panel
 from agenttime_tui.views.content import Content, Viewing
 from agenttime_tui.views.in_flight import in_flight
+from agenttime_tui.views.items import items
 from agenttime_tui.views.lanes import run_lanes
 from agenttime_tui.views.log import alerts_in_force, log
 from agenttime_tui.views.similar_runs import similar_runs
@@ -17,6 +18,13 @@ class StagesPanel(Panel[Snapshot]):
 
     def view(self, subject: Snapshot, frame: Frame, viewing: Viewing) -> Content:
         return stage_table(subject, viewing)
+
+
+class ItemsPanel(Panel[Snapshot]):
+    TITLE, OPENS = "Items", "agent"
+
+    def view(self, subject: Snapshot, frame: Frame, viewing: Viewing) -> Content:
+        return items(subject, viewing)
 
 
 class TimelinePanel(Panel[Snapshot]):
@@ -37,7 +45,7 @@ class InFlightPanel(Panel[Snapshot]):
     TITLE, OPENS = "In flight", "agent"
 
     def view(self, subject: Snapshot, frame: Frame, viewing: Viewing) -> Content:
-        return in_flight(subject.run, viewing)
+        return in_flight(subject, viewing)
 
 
 class LogPanel(Panel[Snapshot]):
