@@ -72,9 +72,7 @@ def past_values(
     ]
     bounds = (("p50", usual.p50_s), ("p90", usual.p90_s))
     keys = [value.run_id for value in values]
-    loops = max(usual.rounds, usual.usual_rounds or 1) > 1
-    adjusted = f"adjusted to {counted(usual.rounds, 'round')}" if loops else ""
-    note = aside(adjusted, *(f"{name} {rough(seconds)}" for name, seconds in bounds if seconds))
+    note = aside(*(f"{name} {rough(seconds)}" for name, seconds in bounds if seconds))
     return table(columns, values, viewing.width)._replace(
         keys=keys,
         start=keys.index(""),

@@ -159,7 +159,7 @@ def _history_columns(snapshot: Snapshot, rows: Sequence[_Row], table_width: int)
         title = "Against history"
     return [
         Column(title, bar, least, table_width, rank=2),
-        figures("p50", _p50, 5, rank=1),
+        figures("p50", _p50, 6, rank=1),
         figures("p90", _p90, 6, rank=1),
     ]
 

@@ -54,8 +54,8 @@ async def test_a_digit_or_a_click_gives_the_focus_and_the_keys_follow_it(crowd):
 async def test_with_no_colour_the_focus_still_shows(crowd, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with terminal((80, 24)) as screen:
-        await screen.shows("5 Log")
-        await screen.press("5")
+        await screen.shows("6 Log")
+        await screen.press("6")
         parts = [part for strip in screen.strips for part in strip]
         assert "".join(part.text for part in parts if part.style.reverse).split().count("Log") == 1
         assert all(part.style.color.is_default and part.style.bgcolor.is_default for part in parts)
@@ -225,7 +225,7 @@ async def test_long_labels_can_be_told_apart_at_50_columns(user):
         await screen.shows("Time by tool", "checkout/")
 
 
-async def test_past_values_that_are_adjusted_for_rounds_say_so(user):
+async def test_bounds_that_are_scaled_for_rounds_say_so(user):
     for index, rounds in enumerate((2, 2, 2, 5)):
         log, at = RunLog(user.claude, f"wf_{index}", plan=PLAN[:2]), LONG_AGO + index * DAY
         for stage in PLAN[:2] * rounds:
@@ -235,7 +235,7 @@ async def test_past_values_that_are_adjusted_for_rounds_say_so(user):
     async with terminal() as screen:
         await screen.shows("compared with 3 similar runs")
         await screen.press("enter")
-        await screen.shows("Among 3 past runs adjusted to 5 rounds")
+        await screen.shows("Among 3 past runs", "as they were; p50 and p90 are scaled to 5 rounds")
 
 
 async def test_a_picture_has_the_panels_and_a_date_but_no_keys_or_paths(user, crowd, monkeypatch):
