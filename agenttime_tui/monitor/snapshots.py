@@ -76,7 +76,9 @@ class SnapshotMaker:
             plans = PlanHistory(library, reader, recording).at(at)
             engine, alive, now = recording.until(at), False, at
         run = library.started(reader, engine.snapshot(now, alive))
-        snapshot = RunFiles(named.run_files).explain(self.explained(self.snapshot(reader, run, plans), plans))
+        snapshot = RunFiles(self._library, named.run_files).explain(
+            self.explained(self.snapshot(reader, run, plans), plans)
+        )
         return snapshot.grouped(engine.snapshot(now, alive, by) if by != "stage" else None)
 
     def merged(self, snapshots: Sequence[Snapshot]) -> Snapshot:

@@ -57,7 +57,9 @@ def anonymous(snapshot: Snapshot) -> Snapshot:
     outlook = snapshot.outlook._replace(stages=usuals, items=tuple(items), progress=progress, slip=slip)
     shown = {alert.kind for alert in snapshot.alerts}
     alerts = tuple(alert for alert in alerts_of(run, outlook) if alert.kind in shown)
-    return snapshot._replace(run=run, outlook=outlook, alerts=alerts, notes=(), resume="", work="", warnings=())
+    return snapshot._replace(
+        run=run, outlook=outlook, alerts=alerts, notes=(), resume="", work="", warnings=()
+    )
 
 
 def _tool(name: str) -> str:
