@@ -14,7 +14,6 @@ from agenttime_tui.history.chunks import Damaged
 from agenttime_tui.history.schema import FORMAT, PAGE_BYTES, create_tables
 
 FILE_NAME = "history.db"
-DAMAGED = ".damaged-"  # in the name of a file that was set aside
 _SIDE_FILES = ("-journal", "-wal", "-shm")
 _COPY_PATIENCE_S = 0.1
 _OLD_RELEASE_PATIENCE_S = 2.0
@@ -113,28 +112,34 @@ def connect_to_read(path: str, mode: str) -> sqlite3.Connection:
     return _connect(f"{Path(path).absolute().as_uri()}?{mode}", _COPY_PATIENCE_S)
 
 
-def replace_damaged(path: str, rebuilt: sqlite3.Connection) -> str:
-    """Returns the name under which the damaged file is kept. A store is in its place at every moment."""
+def replace_damaged(path: str, inode: int, rebuilt: sqlite3.Connection) -> str:
+    """Returns the name under which the damaged file is kept, or nothing if another process was quicker.
+
+    A store is in its place at every moment.
+    """
     import shutil
 
-    aside = f"{path}{DAMAGED}{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+    aside = f"{path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
     unfinished = f"{path}.{os.getpid()}.part"
+    leftovers = [unfinished, aside]
     try:
         create_file(unfinished)
         with closing(_connect(unfinished)) as db:
             rebuilt.backup(db)
         create_file(aside)
         shutil.copyfile(path, aside)
+        if os.stat(path).st_ino != inode:
+            return ""
         for suffix in _SIDE_FILES:
             with suppress(FileNotFoundError):
                 os.replace(path + suffix, aside + suffix)
         os.replace(unfinished, path)
-    except FAULTS:
-        for own in (unfinished, aside):
+        leftovers = []
+        return aside
+    finally:
+        for own in leftovers:
             with suppress(OSError):
                 os.remove(own)
-        raise
-    return aside
 
 
 def _connect(target: str, patience_s: float = 0.0) -> sqlite3.Connection:

@@ -102,8 +102,7 @@ class Store:
             self._use(rebuilt, self.not_saving)
             return
         try:
-            if self._inode_now() == self._inode:  # else another process has seen to it
-                self._set_aside = database.replace_damaged(self.path, rebuilt)
+            self._set_aside = database.replace_damaged(self.path, self._inode, rebuilt) or self._set_aside
             self._inode = self._inode_now()
             self._use(database.open_file(self.path, self._patience_s))
             rebuilt.close()
