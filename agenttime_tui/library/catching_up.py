@@ -75,11 +75,11 @@ class CatchingUp:
         """Reads only the sessions that were touched since the last sweep, or that a client has open."""
         began, generation = time.time(), self._store.generation
         swept, running = self._swept_until(began), clients(self._where)
-        open_ids = {client.session for client in running}
+        open_names = tuple(os.sep + client.session for client in running)
         touches = places.sessions_by_touch(self._where)
         sessions = [places.session_path(transcript)] if transcript else []
         for rank, (touched, session) in enumerate(touches):
-            if rank < _LATEST_SESSIONS or touched >= swept or os.path.basename(session) in open_ids:
+            if rank < _LATEST_SESSIONS or touched >= swept or session.endswith(open_names):
                 sessions.append(session)
         sources = find.merged(run for session in dict.fromkeys(sessions) for run in find.runs_in(session))
         heads = {source.id: head for source in sources if (head := self._store.head(source.id))}
