@@ -5,6 +5,7 @@ from typing import NamedTuple
 from agenttime_tui.alerts.alert import Alert
 from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.timing.model import GroupBy, Run
+from agenttime_tui.timing.prices import LIST_PRICES, Cost, Prices
 
 
 class Snapshot(NamedTuple):
@@ -19,6 +20,12 @@ class Snapshot(NamedTuple):
     warnings: tuple[str, ...] = ()
     simulated: bool = False
     by: GroupBy = "stage"
+    prices: Prices = LIST_PRICES  # `prices.cost_of` takes an agent, or a stage's clocks
+
+    @property
+    def cost(self) -> Cost:
+        """So far."""
+        return self.prices.cost_of_run(self.run)
 
     def grouped(self, by_label: Run | None) -> "Snapshot":
         """With the run grouped by label, if given. History is kept by stage, so no row is compared."""

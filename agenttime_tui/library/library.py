@@ -21,6 +21,7 @@ from agenttime_tui.text import clean
 from agenttime_tui.timing.events import Event
 from agenttime_tui.timing.facts import Fact, unpack_fact
 from agenttime_tui.timing.model import Run, RunKind
+from agenttime_tui.timing.prices import Prices
 from agenttime_tui.timing.recording import Recording
 from agenttime_tui.timing.run_summary import RunSummary, summary_of
 
@@ -57,6 +58,7 @@ class Library:
         """
         self.where, self.settings, self.clock, self.simulated = where, settings, clock, simulated
         self.rules = settings.rules._replace(gap_s=gap_s or settings.gap)
+        self.prices = Prices(settings.prices)
         self.notes = Notes(store)
         has_usual_gap = self.rules.gap_s == settings.gap
         self.catching_up = CatchingUp(where, store, self.rules, has_usual_gap, clock, progress)

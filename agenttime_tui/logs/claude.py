@@ -128,7 +128,16 @@ def decode(
                     reply_key = crc32(f"{ids[1]}".encode(), message_key)
                 split = usage.get("cache_creation")
                 for_an_hour = min(count(hour), written) if split and (hour := split.get(_HOUR_WRITES)) else 0
-                if has_turns:
+                served = usage.get("server_tool_use")
+                searches = count(served.get("web_search_requests")) if type(served) is dict else 0
+                if (fast := usage.get("speed") == "fast") or searches:
+                    plain = Reply(at, REPLY, reply_key, fresh, output, written, read, 0, for_an_hour)
+                    add(
+                        plain._replace(
+                            message=message_key if has_turns else 0, fast=fast, web_searches=searches
+                        )
+                    )
+                elif has_turns:
                     add((at, REPLY, reply_key, fresh, output, written, read, 0, for_an_hour, message_key))
                 elif for_an_hour:
                     add((at, REPLY, reply_key, fresh, output, written, read, 0, for_an_hour))

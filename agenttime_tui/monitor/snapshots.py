@@ -49,6 +49,7 @@ class SnapshotMaker:
             resume=_resume(run),
             warnings=tuple(warnings),
             simulated=self._library.simulated,
+            prices=self._library.prices,
         )
 
     def explained(self, snapshot: Snapshot, plans: Plans | None, with_record: bool = True) -> Snapshot:

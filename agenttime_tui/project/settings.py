@@ -8,6 +8,7 @@ from agenttime_tui.errors import Problem
 from agenttime_tui.text import clean
 from agenttime_tui.timing.alert_kinds import AlertKind
 from agenttime_tui.timing.model import DEFAULT_GAP_S, Rules
+from agenttime_tui.timing.prices import OwnPrice
 from agenttime_tui.timing.stage_titles import stage_key
 
 _MAX_BYTES = 1 << 20
@@ -23,6 +24,7 @@ class Settings(NamedTuple):
     notify: bool = True
     on_alert: str = ""
     telemetry: str = ""  # the file or folder that an OpenTelemetry Collector writes
+    prices: tuple[OwnPrice, ...] = ()
 
     @property
     def rules(self) -> Rules:
@@ -76,14 +78,21 @@ def read_settings(path: str) -> Settings:
                 raise ValueError(f"is not a setting; they are {', '.join(Settings._fields)}")
             if name in values:
                 raise ValueError("is set twice")
-            values[name] = _checked(Settings._field_defaults[name], value)
-            if name == "silence":
-                values[name] = tuple(map(_alert_kind, values[name]))
+            values[name] = _setting(name, value)
         except ValueError as error:
             lines = enumerate(text.split("\n"), 1)
             line = next((number for number, line in lines if line.lstrip(" \t\"'[").startswith(key)), 1)
             raise Problem(f"{path}, line {line}: {clean(key)} {error}") from None
     return Settings(**values)
+
+
+def _setting(name: str, value: object) -> object:
+    if name == "prices":
+        from agenttime_tui.project.own_prices import own_prices
+
+        return own_prices(value)
+    checked: Any = _checked(Settings._field_defaults[name], value)
+    return tuple(map(_alert_kind, checked)) if name == "silence" else checked
 
 
 def _checked(default: object, value: object) -> object:

@@ -144,7 +144,7 @@ class Sessions:
         total = Tokens()
         for name in self.library.heads("workflow"):
             for state in self.library.stored(name).engine.states.values():
-                total = reduce(Tokens.plus, (use.tokens for use in state.usage.values()), total)
+                total = reduce(Tokens.plus, (use.tokens for use in state.usage), total)
         return total
 
 

@@ -16,7 +16,7 @@ from agenttime_tui.timing.events import (
     kind_of,
 )
 from agenttime_tui.timing.model import ModelUse
-from agenttime_tui.timing.usage import as_reply
+from agenttime_tui.timing.usage import as_reply, total_usage, usage_of
 
 
 class Messages(NamedTuple):
@@ -69,11 +69,4 @@ def with_tokens(spent: Spent, messages: Iterable[Messages]) -> Spent:
 
 
 def usage_by_model(messages: Iterable[Messages]) -> tuple[ModelUse, ...]:
-    by_model: dict[str, list[Reply]] = {}
-    for group in messages:
-        by_model.setdefault(group.model, []).extend(group.replies)
-    totals = [(model, _total(own)) for model, own in sorted(by_model.items()) if own]
-    return tuple(
-        ModelUse(model, own.input, own.output, own.cache_write, own.cache_read, own.cache_write_1h)
-        for model, own in totals
-    )
+    return total_usage(use for group in messages for use in usage_of(group.model, group.replies))

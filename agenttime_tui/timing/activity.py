@@ -144,7 +144,7 @@ def _agent(
     holes = union([*state.waits, *state.outages, *state.open_outage(works_until), *waits])
     # An agent that has written one line has still worked, for no time.
     work = tuple((without(stretches, holes) if holes else stretches) or [(state.first, state.first)])
-    usage = tuple(state.usage.values())
+    usage = tuple(state.usage)
     waited_s = length(stretches) - length(without(stretches, union([*state.waits, *waits]))) if holes else 0.0
     return Agent(
         *_identity(attempt),

@@ -89,7 +89,7 @@ class AgentState:
         self.messages: dict[int, Event] = {}  # the latest ones' last lines
         self.counted: list[Event] = []  # those of them that are in `usage`
         self.advice: dict[int, Event] = {}
-        self.usage: dict[str, ModelUse] = {}
+        self.usage: list[ModelUse] = []
         self.replies = self.steps = self.failed_steps = 0
         self.tool_s = self.reply_s = 0.0
         self.longest: dict[str, float] = {}  # of the calls that really ran, by tool
@@ -319,7 +319,9 @@ class AgentState:
             self.counted = messages[-_MESSAGES_KEPT:]
 
     def _add_usage(self, model: str, added: list[Event], taken: list[Event]) -> None:
-        self.usage[model] = usage.with_replies(self.usage.get(model) or ModelUse(model), added, taken)
+        """`taken` are lines that were counted before."""
+        with_added = [*self.usage, *usage.usage_of(model, added)]
+        self.usage = list(usage.total_usage(with_added, less=usage.usage_of(model, taken)))
 
     def pack(self) -> dict[str, Any]:
         """By field name, without the fields that still have their first value."""

@@ -98,6 +98,8 @@ class Reply(NamedTuple):
     reasoning: int = 0  # part of the output; only Codex gives it
     cache_write_1h: int = 0  # part of the cache writes
     message: int = 0  # in a session: as `key`, but the same in a copy under a new request id
+    fast: bool = False
+    web_searches: int = 0
 
 
 class Advice(NamedTuple):

@@ -64,10 +64,26 @@ class ModelUse(NamedTuple):
     cache_write: int = 0
     cache_read: int = 0
     cache_write_1h: int = 0  # part of the cache writes
+    web_searches: int = 0
+    request_size: int = 0  # each of the requests had more input than this, cached or not
+    fast: bool = False
 
     @property
     def tokens(self) -> Tokens:
         return Tokens(self.input, self.output, self.cache_write, self.cache_read)
+
+    def plus(self, other: "ModelUse", times: int = 1) -> "ModelUse":
+        return ModelUse(
+            self.model,
+            self.input + times * other.input,
+            self.output + times * other.output,
+            self.cache_write + times * other.cache_write,
+            self.cache_read + times * other.cache_read,
+            self.cache_write_1h + times * other.cache_write_1h,
+            self.web_searches + times * other.web_searches,
+            self.request_size,
+            self.fast,
+        )
 
 
 class Limit(NamedTuple):
@@ -158,6 +174,7 @@ class Clocks(NamedTuple):
     longest_call_s: float = 0.0
     tokens: Tokens = Tokens()
     recorded: int = 0  # agents whose times are the record's, which makes working time unknown
+    usage: tuple[ModelUse, ...] = ()
 
 
 class Stage(NamedTuple):

@@ -7,7 +7,7 @@ from agenttime_tui.stats import log_of, mean_and_sd
 from agenttime_tui.timing.intervals import working_clock
 from agenttime_tui.timing.items import Link, items_of, with_repeats
 from agenttime_tui.timing.jobs import Job, jobs_of, most_at_once, slots_shown
-from agenttime_tui.timing.model import Clocks, GapCause, Run, RunKind, RunState
+from agenttime_tui.timing.model import Clocks, GapCause, ModelUse, Run, RunKind, RunState
 from agenttime_tui.timing.stage_titles import runs_on_demand
 
 RoundState = Literal["open", "done", "cut"]  # the time of one that was cut short is only a lower bound
@@ -68,6 +68,7 @@ class RunSummary(NamedTuple):
     stops: tuple[tuple[float, GapCause], ...]  # each gap's length and cause
     slots: int = 0  # how many agents could work at once, if that showed
     items: int = 0
+    usage: tuple[tuple[ModelUse, ...], ...] = ()  # of each of `stages`
 
 
 def summary_of(run: Run) -> RunSummary:
@@ -104,6 +105,7 @@ def summary_of(run: Run) -> RunSummary:
         stops=tuple((round(gap.end - gap.start, 3), gap.cause) for gap in run.gaps),
         slots=slots_shown(run.agents) if is_workflow else 0,
         items=len(items),
+        usage=tuple(stage.clocks.usage for stage in run.stages),
     )
 
 
@@ -160,4 +162,5 @@ def unpack_summary(row: list[Any]) -> RunSummary:
             ]
         ),
         stops=tuple(map(tuple, stored.stops)),
+        usage=tuple([tuple(map(ModelUse._make, stage)) for stage in stored.usage]),
     )

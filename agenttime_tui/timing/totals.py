@@ -6,6 +6,7 @@ from math import inf
 from agenttime_tui.timing.agent_state import AgentState
 from agenttime_tui.timing.intervals import length, union
 from agenttime_tui.timing.model import Agent, Clocks, Limit
+from agenttime_tui.timing.usage import total_usage
 
 NO_CLOCKS = Clocks(start=inf, end=-inf)
 
@@ -44,6 +45,7 @@ def clocks_of(agents: Sequence[Agent], base: Clocks = NO_CLOCKS) -> Clocks:
         longest_call_s=max(base.longest_call_s, *[agent.longest_call[0] for agent in agents]),
         tokens=tokens,
         recorded=base.recorded + sum([agent.recorded for agent in agents]),
+        usage=total_usage([*base.usage, *[use for agent in agents for use in agent.usage]]),
     )
 
 

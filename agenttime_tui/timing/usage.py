@@ -1,27 +1,50 @@
-"""Adds up an agent's tokens by model. A message takes several lines, and counts once, as in its last."""
+"""Adds up tokens by the price that they have."""
 
-from collections.abc import Sequence
-from operator import add, sub
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 
 from agenttime_tui.timing.events import Advice, Event, Reply
 from agenttime_tui.timing.model import ModelUse
 
+# Some model costs more for a request with more input than each of these. Stored totals rest on them.
+REQUEST_SIZES = (100_000, 200_000, 272_000)
+_SIZES = (0, *REQUEST_SIZES)
 
-def with_replies(use: ModelUse, added: Sequence[Event], taken: Sequence[Event]) -> ModelUse:
-    """`taken` are lines that were counted before."""
-    return ModelUse(use.model, *map(sub, map(add, use[1:], _sums(added)), _sums(taken)))
 
-
-def _sums(replies: Sequence[Event]) -> tuple[int, ...]:
-    fresh = output = written = read = for_an_hour = 0
+def usage_of(model: str, replies: Iterable[Event]) -> list[ModelUse]:
+    """`replies` has one line for each message."""
+    groups: dict[tuple[int, bool], list[Event]] = {}
     for event in replies:  # once for each message of an index, so without making a `Reply` of each
+        size = _SIZES[bisect_left(REQUEST_SIZES, event[3] + event[5] + event[6])]
+        groups.setdefault((size, len(event) > 10 and bool(event[10])), []).append(event)
+    return [_use_of(model, size, fast, own) for (size, fast), own in groups.items()]
+
+
+def _use_of(model: str, request_size: int, fast: bool, replies: Sequence[Event]) -> ModelUse:
+    fresh = output = written = read = for_an_hour = searches = 0
+    for event in replies:
         fresh += event[3]
         output += event[4]
         written += event[5]
         read += event[6]
         if len(event) > 8:
             for_an_hour += event[8]
-    return fresh, output, written, read, for_an_hour
+            if len(event) > 11:
+                searches += event[11]
+    return ModelUse(model, fresh, output, written, read, for_an_hour, searches, request_size, fast)
+
+
+def total_usage(usage: Iterable[ModelUse], less: Iterable[ModelUse] = ()) -> tuple[ModelUse, ...]:
+    """One entry for each price, in a fixed order."""
+    totals: dict[tuple[str, int, bool], ModelUse] = {}
+    for use in usage:
+        key = (use.model, use.request_size, use.fast)
+        totals[key] = totals[key].plus(use) if key in totals else use
+    for use in less:
+        key = (use.model, use.request_size, use.fast)
+        nothing = ModelUse(use.model, request_size=use.request_size, fast=use.fast)
+        totals[key] = totals.get(key, nothing).plus(use, times=-1)
+    return tuple([use for _, use in sorted(totals.items()) if any(use.tokens) or use.web_searches])
 
 
 def as_reply(advice: Advice) -> Event:
