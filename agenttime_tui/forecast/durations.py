@@ -6,7 +6,7 @@ and from constants. Agents that have finished, or have worked so long already, t
 """
 
 from collections.abc import Sequence
-from math import exp, log, sqrt
+from math import exp, hypot, log, sqrt
 from typing import NamedTuple
 
 from agenttime_tui.forecast.rounds import Rounds
@@ -50,6 +50,14 @@ class Law(NamedTuple):
     follows: float
     sd: float
     agent_sd: float
+
+
+class _Evidence(NamedTuple):
+    """How far from its law a round's agents point."""
+
+    law: Law
+    offset: float
+    precision: float
 
 
 class _Seen(NamedTuple):
@@ -158,18 +166,24 @@ class Durations:
         for job in jobs:
             if job.state != "lost":
                 by_cell.setdefault(self.cell(stage_key(job.stage), job.round), []).append(job)
-        self._evidence: dict[Cell, tuple[Law, float, float]] = {}
-        pull, precision = 0.0, 1 / usual.pace_sd**2
+        self._evidence: dict[Cell, _Evidence] = {}
+        repeats = [cell for cell in by_cell if self._rests_on_first_round(cell)]
         for cell, own in by_cell.items():
-            law = self._prior(cell, len(own))
-            law = law._replace(agent_sd=_own_agent_sd(own, law.agent_sd))
-            offset, weight = _evidence(own, law, sqrt(law.sd**2 + usual.pace_sd**2))
-            self._evidence[cell] = law, offset, weight
-            # One wild stage says little of the pace: the further out, the less it counts.
-            trust = weight / (1 + weight * law.sd**2)
-            trust /= max(1.0, offset**2 * trust / (1 + trust * usual.pace_sd**2) / 4)
-            pull, precision = pull + offset * trust, precision + trust
-        self.pace, self.pace_sd = pull / precision, sqrt(1 / precision)
+            if cell not in repeats:
+                self._take_in(cell, own)
+        self.pace, self.pace_sd = _pace(list(self._evidence.values()), usual)
+        for cell in repeats:
+            self._take_in(cell, by_cell[cell])
+
+    def _take_in(self, cell: Cell, jobs: Sequence[Job]) -> None:
+        law = self._prior(cell, len(jobs))
+        law = law._replace(agent_sd=_own_agent_sd(jobs, law.agent_sd))
+        prior_sd = hypot(law.sd, law.follows * self._usual.pace_sd)
+        self._evidence[cell] = _evidence(jobs, law, prior_sd)
+
+    def _rests_on_first_round(self, cell: Cell) -> bool:
+        stage, number = cell
+        return number > 0 and not self._usual.knows(stage)
 
     def cell(self, stage: str, number: int) -> Cell:
         """History says how rounds differ. Without it, a stage's earlier rounds are the best guide."""
@@ -180,23 +194,39 @@ class Durations:
     def _prior(self, cell: Cell, agents: int) -> Law:
         if self._first is None:  # before launch, the first stage that is asked about comes first
             self._first = cell[0]
-        return self._usual.law(cell, cell[0] == self._first, agents)
+        if not self._rests_on_first_round(cell):
+            return self._usual.law(cell, cell[0] == self._first, agents)
+        first = self.law((cell[0], 0), agents)
+        mean = first.mean + first.follows * self.pace + _REPEAT
+        return Law(mean, 0.0, hypot(first.sd, first.follows * self.pace_sd, _RUN_SD), first.agent_sd)
 
     def law(self, cell: Cell, agents: int) -> Law:
         """`agents` is how many the stage has, which matters only where nothing else is known of it."""
-        stage, number = cell
-        if cell not in self._evidence and number and not self._usual.knows(stage):
-            first = self.law((stage, 0), agents)
-            return first._replace(mean=first.mean + _REPEAT, sd=sqrt(first.sd**2 + _RUN_SD**2))
         if cell not in self._evidence:
             return self._prior(cell, agents)
         law, offset, weight = self._evidence[cell]
         own = weight * law.sd**2 / (1 + weight * law.sd**2)  # the share that its own agents decide
-        return Law(law.mean + own * offset, 1 - own, max(law.sd * sqrt(1 - own), _LEAST_SD / 2), law.agent_sd)
+        sd = max(law.sd * sqrt(1 - own), _LEAST_SD / 2)
+        return Law(law.mean + own * offset, law.follows * (1 - own), sd, law.agent_sd)
 
 
-def _evidence(jobs: Sequence[Job], law: Law, prior_sd: float) -> tuple[float, float]:
-    """How far from the usual a round's agents point, and the precision of that."""
+def _pace(stages: Sequence[_Evidence], usual: Usual) -> tuple[float, float]:
+    """The run's pace and its sd. One wild stage says little of it, and several that agree say much."""
+    offsets = [stage.offset for stage in stages if stage.precision]
+    variances = [stage.law.sd**2 + 1 / stage.precision for stage in stages if stage.precision]
+    offsets, variances = [0.0, *offsets], [usual.pace_sd**2, *variances]
+    pace = median(offsets) if len(offsets) > 2 else 0.0
+    for _ in range(3):
+        # The further out a voice is, the less it counts.
+        weights = [
+            1 / variance / max(1.0, (offset - pace) ** 2 / (variance + usual.pace_sd**2) / 4)
+            for offset, variance in zip(offsets, variances, strict=True)
+        ]
+        pace = _mean(offsets, weights)
+    return pace, sqrt(1 / sum(weights))
+
+
+def _evidence(jobs: Sequence[Job], law: Law, prior_sd: float) -> _Evidence:
     done = [log_of(job.work_s) - law.mean for job in jobs if job.state == "done"]
     running = [log_of(job.work_s) - law.mean for job in jobs if job.state == "running"]
     # The prior and the finished agents make a normal; each agent at work then only sets a lower bound.
@@ -216,7 +246,7 @@ def _evidence(jobs: Sequence[Job], law: Law, prior_sd: float) -> tuple[float, fl
         mean = _mean(points, weights)
         precision = 1 / max(_mean([(point - mean) ** 2 for point in points], weights), (sd / 8) ** 2)
     gained = precision - 1 / prior_sd**2
-    return (mean * precision / gained, gained) if gained > 1e-3 else (0.0, 0.0)
+    return _Evidence(law, mean * precision / gained, gained) if gained > 1e-3 else _Evidence(law, 0.0, 0.0)
 
 
 def _softplus(value: float) -> float:

@@ -148,25 +148,9 @@ def _item(name: str, chain: Sequence[Link], to_come: set[str | None], over: bool
     rounds = max(Counter(job.stage for job in jobs).values(), default=0)
     passed = deciding[-1].passed if deciding else None
     last = chain[-1]
-    state: ItemState = "done"
-    if any(job.state == "running" for job in jobs):
-        state = "running"
-    elif not jobs:
-        state = "queued"
-    elif not last.job or (not last.call and not over):
-        state = "waiting"
-    elif passed is False:
-        # In a loop of whole stages, an item that failed waits for the others before it goes round.
-        own_loop = bool(last.call and last.call.branch) and rounds > 1
-        state = "given_up" if over or own_loop or not to_come & {link.stage for link in chain} else "waiting"
-    if (
-        state == "given_up"
-        and last.call
-        and last.call.passed is None
-        and last.job
-        and last.job.state == "lost"
-    ):
-        state = "waiting"  # it was cut off, and a resume takes it up
+    if over and _is_unread(last):
+        passed = None
+    state = _state(chain, passed, rounds, to_come, over)
     return Item(
         name=name,
         state=state,
@@ -180,6 +164,31 @@ def _item(name: str, chain: Sequence[Link], to_come: set[str | None], over: bool
         agent_s=round(sum(job.agent_s for job in jobs), 3),
         agents=tuple(job.agent for job in jobs),
     )
+
+
+def _is_unread(link: Link) -> bool:
+    """Its agent has finished, and the plan has yet to take in the result."""
+    return bool(link.job and link.job.state == "done" and not (link.call and link.call.state == "done"))
+
+
+def _state(
+    chain: Sequence[Link], passed: bool | None, rounds: int, to_come: set[str | None], over: bool
+) -> ItemState:
+    jobs, last = [link.job for link in chain if link.job], chain[-1]
+    if any(job.state == "running" for job in jobs):
+        return "running"
+    if not jobs:
+        return "queued"
+    if not last.job or (not over and (not last.call or _is_unread(last))):
+        return "waiting"
+    if passed is not False:
+        return "done"
+    if last.job.state == "lost" and last.call and last.call.passed is None:
+        return "waiting"  # it was cut off, and a resume takes it up
+    # In a loop of whole stages, an item that failed waits for the others before it goes round.
+    own_loop = bool(last.call and last.call.branch) and rounds > 1
+    goes_on = not over and not own_loop and bool(to_come & {link.stage for link in chain})
+    return "waiting" if goes_on else "given_up"
 
 
 def with_repeats(jobs: Sequence[Job], items: Sequence[Item]) -> list[Job]:

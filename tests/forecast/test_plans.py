@@ -21,7 +21,7 @@ from runs import (
     write_history,
 )
 
-from agenttime_tui.demo.item_run import Call, item_run, play
+from agenttime_tui.demo.item_run import SCRIPT, TITLES, Call, item_run, play
 from agenttime_tui.demo.logs import RunLog
 from agenttime_tui.views.formats import iso
 
@@ -211,3 +211,37 @@ def test_items_are_found_in_labels_of_any_shape_with_no_plan(user, label):
     log.record()
     log.write()
     assert {item["name"]: item["rounds"] for item in user.json("report")["items"]} == names
+
+
+def test_an_item_is_not_given_up_while_its_latest_result_is_unread(user):
+    took = agent_of(loop(user).write(), "search:critique:2").at - LONG_AGO
+    shutil.rmtree(user.claude)
+    now = time.time()
+    log = loop(user, now - took).write(now - 1)
+    user.text("report")
+    log.write(now + 0.001)
+    line = user.text("status")
+    assert "backlog" in line and "search" not in line and "given up" not in line and "gave up" not in line
+
+
+@pytest.mark.parametrize("seconds", [5, 3 * 3600])
+def test_a_first_run_far_from_typical_is_forecast_at_its_own_pace(user, seconds):
+    log = RunLog(user.claude, "wf_odd", "backlog", TITLES, body=SCRIPT)
+    chains = [
+        [
+            call
+            for number, verdict in enumerate(("needs_work", "pass"), 1)
+            for call in (
+                Call(f"{item}:implement:{number}", "Implement", seconds),
+                Call(f"{item}:critique:{number}", "Critique", seconds / 2, {"verdict": verdict}),
+            )
+        ]
+        for item in ITEMS
+    ]
+    at = play(log, LONG_AGO, [[Call("plan", "Plan", seconds, {"items": list(ITEMS)})]], 2)
+    end = play(log, play(log, at, chains, 2), [[Call("ship", "Ship", seconds)]], 2)
+    log.record()
+    log.write()
+    moment = agent_of(log, "tax:implement:2").start + 1
+    left_s = user.json("report", "--at", iso(moment))["finish"]["p50_left_s"]
+    assert 0.5 < left_s / (end - moment) < 2
