@@ -1,13 +1,14 @@
 """The working time that a run has left, by simulation."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 from math import exp, log
+from operator import add
 from typing import NamedTuple
 
 from agenttime_tui.forecast.durations import LOGISTIC, Cell, Durations, Law
-from agenttime_tui.forecast.simulation import Graph, Way
+from agenttime_tui.forecast.simulation import Graph, Node, Way
 from agenttime_tui.stats import quantile
 
 _DRAWS = (13, 29, 61, 127, 211)  # primes, so that any stride visits every quantile once
@@ -20,6 +21,8 @@ class TimeLeft(NamedTuple):
     p50_s: float
     p90_s: float
     agent_s: dict[str, float]  # expected, by stage key
+    by_agent: dict[tuple[str, str], float]  # the part of that of each agent at work, with the stage's key
+    by_item: dict[tuple[str, str], float]  # likewise
 
 
 class _Luck:
@@ -71,7 +74,7 @@ def time_left(
     size = sum(way.weight * len(way.nodes) for way in ways) / total + 4
     luck = _luck(max([_DRAWS[0], *(draws for draws in _DRAWS if draws * size <= _WORK)]))
     lengths: list[tuple[float, float]] = []
-    agent_s: dict[str, float] = {}
+    expected: list[tuple[Node, float]] = []
     reached = 0.0
     for way in sorted(ways, key=lambda way: len(way.nodes)):
         reached += way.weight / total
@@ -79,15 +82,32 @@ def time_left(
         if not draws:
             continue
         prepared = _Prepared(way, durations, waits)
+        sums = [0.0] * len(way.nodes)
         for draw in draws:
             seconds = _seconds(prepared, durations, spent, luck, draw)
             lengths.append((prepared.graph.length(seconds, slots[draw % len(slots)]), 1.0))
-            for law, own in zip(prepared.law_of, seconds, strict=True):
-                if law >= 0:
-                    stage = prepared.cells[law][0]
-                    agent_s[stage] = agent_s.get(stage, 0.0) + own / luck.draws
+            sums = list(map(add, sums, seconds))
+        for node, law, own in zip(way.nodes, prepared.law_of, sums, strict=True):
+            if law >= 0:
+                expected.append((node, own / luck.draws))
     lengths.sort()
-    return TimeLeft(quantile(lengths, 0.5), quantile(lengths, 0.9), agent_s)
+    return TimeLeft(quantile(lengths, 0.5), quantile(lengths, 0.9), *_shared_out(expected))
+
+
+def _shared_out(
+    expected: Sequence[tuple[Node, float]],
+) -> tuple[dict[str, float], dict[tuple[str, str], float], dict[tuple[str, str], float]]:
+    """By stage, by agent and by item."""
+    by_stage: dict[str, float] = defaultdict(float)
+    by_agent: dict[tuple[str, str], float] = defaultdict(float)
+    by_item: dict[tuple[str, str], float] = defaultdict(float)
+    for node, seconds in expected:
+        stage = node.stage or ""
+        by_stage[stage] += seconds
+        by_item[node.item, stage] += seconds
+        if node.agent:
+            by_agent[node.agent, stage] += seconds
+    return dict(by_stage), dict(by_agent), dict(by_item)
 
 
 def _seconds(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agenttime_tui.forecast.cost import spending_of
 from agenttime_tui.forecast.outlook import Finish, Outlook
 from agenttime_tui.forecast.similar_runs import PastRuns
 from agenttime_tui.forecast.situation import Situation
@@ -10,6 +11,7 @@ from agenttime_tui.timing.items import Item
 from agenttime_tui.timing.jobs import Job, jobs_of
 from agenttime_tui.timing.model import Run
 from agenttime_tui.timing.plan import Plan
+from agenttime_tui.timing.prices import LIST_PRICES, Prices
 from agenttime_tui.timing.run_summary import RunSummary, summary_of
 from agenttime_tui.timing.stage_titles import stage_key
 
@@ -19,7 +21,13 @@ _SETTLED_S = 4.0  # after an agent has started, by when those that start with it
 
 
 class Forecaster:
-    def __init__(self, past: Sequence[RunSummary], wait_stages: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self,
+        past: Sequence[RunSummary],
+        wait_stages: frozenset[str] = frozenset(),
+        prices: Prices = LIST_PRICES,
+    ) -> None:
+        self._prices = prices
         self._past, self._waits = PastRuns(past, wait_stages), wait_stages
         self._kept: dict[str, tuple[object, Situation, dict[str, float]]] = {}
         self._launches: dict[str, tuple[Plan | None, Situation, Finish]] = {}
@@ -28,7 +36,9 @@ class Forecaster:
         self, run: RunSummary, jobs: Sequence[Job], plan: Plan | None, known_by: float, slots: int = 0
     ) -> Situation:
         """Only the past runs that had ended by `known_by` count."""
-        return Situation(run, jobs, plan, self._past, self._past.ended_by(known_by), self._waits, slots)
+        return Situation(
+            run, jobs, plan, self._past, self._past.ended_by(known_by), self._waits, slots, self._prices
+        )
 
     def stages(self, run: Run, plan: Plan | None = None, known_by: float | None = None) -> Outlook:
         """The outlook without a finish time."""
@@ -54,7 +64,8 @@ class Forecaster:
             return outlook._replace(unknown="the logs do not say which stage it is in")
         reset = run.limit.resets_at if run.limit and run.state == "limited" else None
         spent = {agent.id: agent.work_s for agent in run.flight}
-        return outlook._replace(finish=situation.finish(spent, max(run.now, reset or 0.0)))
+        finish = situation.finish(spent, max(run.now, reset or 0.0), spending_of(run, self._prices))
+        return outlook._replace(finish=finish)
 
     def _situation_of(
         self, run: Run, plan: Plan | None, known_by: float | None

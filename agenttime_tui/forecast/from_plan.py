@@ -45,12 +45,17 @@ def weights_of(plan: Plan, own: Rounds, whole: Sequence[Similar]) -> list[float]
     return [future.weight * fit for future, fit in zip(plan.futures, fits, strict=True)]
 
 
-def nodes_of(position: Position, future: Future, own: Rounds, jobs: Sequence[Job]) -> list[Node]:
-    """The open calls and the future's steps, without those that have ended."""
+def nodes_of(
+    position: Position, future: Future, own: Rounds, jobs: Sequence[Job], owners: Sequence[str]
+) -> list[Node]:
+    """The open calls and the future's steps, without those that have ended. `owners` are the calls' items."""
     assert position.plan
     at_work = {node.agent: node for node in nodes_at_work(jobs)}
     numbers = _item_rounds(position, future) if own.run.items else _stage_rounds(position, future, own)
     calls = position.links[: len(position.plan.calls)]
+    items = list(owners[: len(calls)])
+    for step in future.steps:
+        items.append(items[step.waits_on[0]] if step.stage is not None and len(step.waits_on) == 1 else "")
     nodes: list[Node] = []
     places: list[int | None] = []  # of each call and step among the nodes
     for link in calls:
@@ -70,6 +75,9 @@ def nodes_of(position: Position, future: Future, own: Rounds, jobs: Sequence[Job
             node = Node(stage, numbers[len(places)], waits_on)
         places.append(len(nodes) if node else None)
         nodes += [node] if node else []
+    for place, item in zip(places, items, strict=True):
+        if place is not None and item:
+            nodes[place] = nodes[place]._replace(item=item)
     return [*nodes, *at_work.values()]
 
 

@@ -47,6 +47,15 @@ class Progress(NamedTuple):
         return next((own for own in self.stages if own.name == stage), None)
 
 
+class CostLeft(NamedTuple):
+    """Dollars that are expected to be spent still."""
+
+    usd: float
+    by_stage: dict[str, float]  # by its key
+    by_agent: dict[str, float]  # of those at work, by id
+    by_item: dict[str, float]  # by name; empty where the plan does not say whose the agents to come are
+
+
 class Finish(NamedTuple):
     p50_at: float  # clock times, rounded to their uncertainty
     p90_at: float
@@ -54,6 +63,8 @@ class Finish(NamedTuple):
     p90_left_s: float
     basis: str = ""  # what it rests on, in a few words
     agent_s_left: tuple[tuple[str, float], ...] = ()  # expected, by stage key
+    cost_left: CostLeft | None = None
+    cost_usd: float | None = None  # of the whole run, expected at its end
 
 
 class Outlook(NamedTuple):

@@ -14,6 +14,7 @@ class Node(NamedTuple):
     waits_on: tuple[int, ...] = ()  # earlier nodes
     agent: str = ""  # if it is at work
     delay_s: float = 0.0  # of a wait
+    item: str = ""  # that it works on, if that is known
 
 
 class Graph:

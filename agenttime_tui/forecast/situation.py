@@ -5,6 +5,7 @@ from functools import cached_property
 from math import exp, floor, log
 
 from agenttime_tui.forecast import from_history, from_plan
+from agenttime_tui.forecast.cost import Spending, UsualRates, cost_left
 from agenttime_tui.forecast.durations import Durations, Usual
 from agenttime_tui.forecast.finish import TimeLeft, time_left
 from agenttime_tui.forecast.outlook import Finish, Outlook
@@ -14,10 +15,11 @@ from agenttime_tui.forecast.similar_runs import PastRuns
 from agenttime_tui.forecast.simulation import Way
 from agenttime_tui.forecast.stage_bounds import StageBounds
 from agenttime_tui.text import counted, listed
-from agenttime_tui.timing.items import items_of, with_repeats
+from agenttime_tui.timing.items import items_of, owners_of, with_repeats
 from agenttime_tui.timing.jobs import Job, most_at_once
 from agenttime_tui.timing.model import NO_STAGE, OVER
 from agenttime_tui.timing.plan import Plan
+from agenttime_tui.timing.prices import LIST_PRICES, Prices, total_cost
 from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.timing.stage_titles import is_wait_stage, stage_key
 
@@ -38,9 +40,11 @@ class Situation:
         known: int,
         waits: frozenset[str],
         slots: int = 0,
+        prices: Prices = LIST_PRICES,
     ) -> None:
         """Only the `known` past runs that ended first are used. `slots` is their number, if it is given."""
         self._past, self._known, self._waits, self._given_slots = past, known, waits, slots
+        self._prices = prices
         self._position = Position(jobs, plan)
         self.items = tuple(items_of(self._position.links, self._position.plan, run.state in OVER))
         self.rounds = Rounds(run._replace(items=len(self.items)), waits)
@@ -78,8 +82,13 @@ class Situation:
             items=self.items,
         )
 
-    def finish(self, spent: Mapping[str, float], start: float) -> Finish:
-        """`spent` is the working time of each agent at work, and work goes on from `start`."""
+    def finish(
+        self, spent: Mapping[str, float], start: float, spending: Mapping[str, Spending] | None = None
+    ) -> Finish:
+        """`spent` is the working time of each agent at work, and work goes on from `start`.
+
+        `spending` is what each stage has cost so far; there is none before launch.
+        """
         spent = {job.agent: spent[job.agent] for job in self._running if job.agent in spent}
         # From the last of a fixed series of moments, so that every process gives the same answer.
         longest = max(spent.values(), default=0.0)
@@ -94,7 +103,27 @@ class Situation:
         p50_at, p90_at = (
             float(step * max(round((start + own) / step), start // step + 1)) for own in (p50, p90)
         )
-        return Finish(p50_at, p90_at, p50, p90, self._basis, tuple(left.agent_s.items()))
+        finish = Finish(p50_at, p90_at, p50, p90, self._basis, tuple(left.agent_s.items()))
+        return self._with_cost(finish, left, spending or {})
+
+    def _with_cost(self, finish: Finish, left: TimeLeft, spending: Mapping[str, Spending]) -> Finish:
+        working = {stage: own for stage, own in spending.items() if not is_wait_stage(stage, self._waits)}
+        to_come = cost_left(left, working, self._usual_rates)
+        if not to_come:
+            return finish
+        item_stages = {stage_key(item.stage) for item in self.items}
+        item_stages.update(stage for item, stage in left.by_item if item)
+        if any(not item and stage in item_stages for item, stage in left.by_item):
+            to_come = to_come._replace(by_item={})
+        so_far = total_cost(own.cost for own in spending.values()).usd
+        if so_far is None or self.rounds.run.recorded:
+            return finish._replace(cost_left=to_come)
+        return finish._replace(cost_left=to_come, cost_usd=so_far + to_come.usd)
+
+    @cached_property
+    def _usual_rates(self) -> UsualRates:
+        others = self._past.latest(self._known, _OTHER_RUNS)
+        return UsualRates(self.similar.runs, others, self.rounds.run.model, self._prices)
 
     def _time_left(self, spent: Mapping[str, float]) -> TimeLeft:
         jobs = [job._replace(work_s=spent[job.agent]) if job.agent in spent else job for job in self._jobs]
@@ -118,9 +147,9 @@ class Situation:
                 else []
             )
             return ways or from_history.ways_by_titles(self.rounds, self._jobs)
-        ways = []
+        ways, owners = [], owners_of(self._position.links, self.items)
         for variant, (future, weight) in enumerate(zip(plan.futures, self._weights, strict=True)):
-            nodes = from_plan.nodes_of(self._position, future, self.rounds, self._jobs)
+            nodes = from_plan.nodes_of(self._position, future, self.rounds, self._jobs, owners)
             if not future.whole:
                 from_history.append_titles(nodes, self.rounds, whole, variant)
             ways.append(Way(weight, nodes))

@@ -26,7 +26,7 @@ class SnapshotMaker:
         """Take up history as it is now."""
         history = self._library.history("workflow", self._latest)
         self.runs, self.past = self._library.listed(history), self._library.past(history)
-        self._forecaster = Forecaster(self.past, self._library.rules.wait_stages)
+        self._forecaster = Forecaster(self.past, self._library.rules.wait_stages, self._library.prices)
         self._track_records: dict[str, str] = {}
 
     def snapshot(self, reader: RunReader, run: Run, plans: Plans | None) -> Snapshot:

@@ -62,6 +62,13 @@ def items_of(links: Sequence[Link], plan: Plan | None, over: bool) -> list[Item]
     return [_item(name, chain, to_come, over) for name, chain in chains.items() if chain[0].stage in stages]
 
 
+def owners_of(links: Sequence[Link], items: Sequence[Item]) -> list[str]:
+    """The name of each link's item, or nothing."""
+    chains = _chains(links) if items else {}
+    names = {id(link): item.name for item in items for link in chains[item.name]}
+    return [names.get(id(link), "") for link in links]
+
+
 def _chains(links: Sequence[Link]) -> dict[str, list[Link]]:
     names = item_names([(link.label, link.stage) for link in links])
     branches: dict[int, list[str]] = {}

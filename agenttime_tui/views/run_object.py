@@ -10,6 +10,7 @@ from agenttime_tui.forecast.outlook import Progress, StageOutlook, StageProgress
 from agenttime_tui.timing.items import Item
 from agenttime_tui.timing.model import Agent, Clocks, Run, Stage, project_name
 from agenttime_tui.views.formats import iso
+from agenttime_tui.views.money import agent_cost, cost_fields, item_costs, rounded, stage_cost
 
 Json = dict[str, Any]
 
@@ -18,6 +19,7 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
     """`parts` are the runs that a merged one was made of."""
     run, outlook = snapshot.run, snapshot.outlook
     clocks, finish, record = run.clocks, outlook.finish, run.record
+    costs = item_costs(snapshot)
     return {
         "runs": [part.id for part in parts or [run]],
         "name": run.name,
@@ -33,14 +35,18 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
         "limit_s": run.limit_s,
         "waiting_s": None if clocks.recorded else run.waiting_s,
         "ended_by": run.ended_by or None,
+        **cost_fields(snapshot.cost),
         "token_usage": None if clocks.recorded == clocks.agents else clocks.tokens._asdict(),
         "model": run.model or None,
         "effort": run.effort or None,
         "times_from": _times_from(clocks),
-        "stages": [stage_object(stage, outlook.stages.get(stage.name)) for stage in run.stages],
+        "stages": [
+            stage_object(stage, outlook.stages.get(stage.name)) | stage_cost(snapshot, stage).fields()
+            for stage in run.stages
+        ],
         "planned": list(run.to_come),
         "progress": outlook.progress and _progress_object(outlook.progress),
-        "items": [_item_object(item) for item in outlook.items],
+        "items": [_item_object(item) | costs[item.name].fields() for item in outlook.items],
         "gaps": [
             {
                 "start": iso(gap.start),
@@ -58,12 +64,13 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
             "p90": iso(finish and finish.p90_at),
             "p50_left_s": _seconds(finish and finish.p50_left_s),
             "p90_left_s": _seconds(finish and finish.p90_left_s),
+            "cost_usd": rounded(finish and finish.cost_usd),
             "basis": finish and finish.basis,
             "slip": outlook.slip or None,
             "unknown": outlook.unknown or None,
         },
         "similar_runs": [run_id for run_id, _ in outlook.similar],
-        "in_flight": [_agent_object(agent) for agent in run.flight],
+        "in_flight": [_agent_object(agent) | agent_cost(snapshot, agent).fields() for agent in run.flight],
         "at_risk_s": round(work_at_risk_s(run), 3),
         "resume": snapshot.resume if snapshot.resume and run.state != "completed" else None,
         "record": record
