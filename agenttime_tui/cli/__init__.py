@@ -32,6 +32,7 @@ COMMAND_GROUPS = {
         "score": "score an agent's estimate by the rubric",
     },
     "set up and maintain": {
+        "setup": "connect the status line and the hook to Claude Code",
         "hook": "the Claude Code hook that gives agents a clock",
         "history": "export, import or forget history",
         "doctor": "what was found and what was skipped",

@@ -9,6 +9,7 @@ from agenttime_tui.cli import options as shared
 from agenttime_tui.errors import Problem
 from agenttime_tui.library.doctor import findings
 from agenttime_tui.project.settings import config_path
+from agenttime_tui.setup.connections import connections
 from agenttime_tui.text import clean
 from agenttime_tui.views.formats import without_home
 from agenttime_tui.views.tables import Result, Table, show
@@ -40,6 +41,8 @@ def run(options: argparse.Namespace) -> int:
     try:
         with shared.open_library(options) as library:
             found += findings(library)
+            for config in library.where.claude:
+                found += connections(config)
     except Problem as problem:
         found.append(("problem", str(problem)))
     rows = [(check, clean(without_home(result), 1000)) for check, result in found]

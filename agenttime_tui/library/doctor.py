@@ -12,7 +12,9 @@ from agenttime_tui.logs import find, places
 from agenttime_tui.logs.clients import clients, is_alive
 from agenttime_tui.logs.file_events import FileEvents
 from agenttime_tui.text import counted, listed
+from agenttime_tui.timing import price_table
 from agenttime_tui.timing.model import RunKind
+from agenttime_tui.timing.prices import total_cost
 
 _FILES_NAMED = 10
 _EVENT_TRIES, _EVENT_WAIT_S = 20, 0.1
@@ -45,6 +47,18 @@ def findings(library: Library) -> Iterator[Finding]:
     for path in library.old_stores():
         yield "store", f"{os.path.basename(path)} is an old copy; delete it once you have no need of it"
     yield "file events", _file_events()
+    yield "prices", _prices(library)
+
+
+def _prices(library: Library) -> str:
+    runs = [*library.history("workflow"), *library.history("session")]
+    unpriced = total_cost(map(library.prices.cost_of_run, runs)).unpriced
+    parts = [f"list prices of {price_table.DATE}"]
+    if library.prices.own:
+        parts.append(f"your own for {counted(len(library.prices.own), 'model')}")
+    if unpriced:
+        parts.append(f"none for {listed(list(unpriced), _FILES_NAMED)}")
+    return "; ".join(parts)
 
 
 def _folder_state(folder: str) -> str:

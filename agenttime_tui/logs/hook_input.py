@@ -18,6 +18,7 @@ _OCCASIONS: dict[str, Occasion] = {
     "PostToolUseFailure": "call",
     "PreCompact": "compaction",
 }
+HOOK_EVENTS = tuple(_OCCASIONS)
 
 
 class HookInput(NamedTuple):

@@ -141,6 +141,7 @@ def test_no_command_and_no_byte_of_the_store_has_the_marker(user, planted, monke
         "snapshot -o a.svg",
         "snapshot --by label -o b.txt",
         "completion bash",
+        "setup --yes",
     ]
     outputs = [user.run(*command.split()) for command in commands]
     assert not [outcome for outcome in outputs if "crashed" in outcome.err or outcome.status == 2]
