@@ -11,6 +11,10 @@ from agenttime_tui.cli import main
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the sample logs are not beside the checkout")
+DESKTOP_VARIABLES = (
+    "TMUX", "STY", "ZELLIJ", "TERM_PROGRAM", "VTE_VERSION", "WSL_DISTRO_NAME",
+    "DISPLAY", "WAYLAND_DISPLAY", "SSH_CLIENT", "SSH_TTY",
+)  # fmt: skip
 
 
 class Outcome(NamedTuple):
@@ -72,6 +76,9 @@ def user(tmp_path, monkeypatch, capsys):
     }
     for name, folder in (folders | {"HOME": home, "USERPROFILE": home}).items():
         monkeypatch.setenv(name, os.fspath(folder))
-    monkeypatch.delenv("NO_COLOR", raising=False)
+    for name in ("NO_COLOR", *DESKTOP_VARIABLES):
+        monkeypatch.delenv(name, raising=False)
+    # As over SSH, no test reaches the real desktop's notifier or clipboard.
+    monkeypatch.setenv("SSH_CONNECTION", "a test")
     monkeypatch.chdir(home)
     return someone

@@ -1,4 +1,5 @@
 import argparse
+import asyncio
 import os
 import platform
 import sqlite3
@@ -11,6 +12,7 @@ from agenttime_tui.library.doctor import findings
 from agenttime_tui.project.settings import config_path
 from agenttime_tui.setup.connections import connections
 from agenttime_tui.text import clean
+from agenttime_tui.tui.desktop import how_notices_go
 from agenttime_tui.views.formats import without_home
 from agenttime_tui.views.tables import Result, Table, show
 
@@ -37,6 +39,7 @@ def run(options: argparse.Namespace) -> int:
             "settings",
             f"{config_path()}: {'found' if os.path.exists(config_path()) else 'none, which is fine'}",
         ),
+        ("notices", asyncio.run(how_notices_go())),
     ]
     try:
         with shared.open_library(options) as library:

@@ -18,7 +18,7 @@ from textual.theme import Theme
 from agenttime_tui.monitor.feed import Feed, Frame, Selection
 from agenttime_tui.monitor.notices import SILENT, Notice, Telling
 from agenttime_tui.monitor.replay import Replay
-from agenttime_tui.tui import style, terminal
+from agenttime_tui.tui import desktop, style, terminal
 from agenttime_tui.tui.base_app import BaseApp
 from agenttime_tui.tui.clipboard import copy_by_system
 from agenttime_tui.tui.panel_screen import PanelScreen
@@ -145,7 +145,8 @@ class WatchApp(BaseApp, inherit_bindings=False):
         if self._telling.bell:
             self.bell()
         if self._telling.desktop:
-            terminal.write(self, terminal.desktop_notice(wording.title(run), notice.alert.message))
+            to_terminal = partial(terminal.write, self)
+            self.run_worker(desktop.notify(wording.title(run), notice.alert.message, to_terminal))
         if not self.frame.snapshot or run.id != self.frame.snapshot.run.id:
             self.say(f"{wording.title(run)}: {notice.alert.message}")
         self._telling.pass_on(notice)
@@ -197,10 +198,11 @@ class WatchApp(BaseApp, inherit_bindings=False):
         self.feed.ask(self.feed.selection._replace(agents=tuple(agents), listing=listing))
 
     def copy(self, text: str, what: str) -> None:
+        async def by_system() -> None:
+            self.say(await copy_by_system(text, what))
+
         self.copy_to_clipboard(text)
-        if not self.is_headless:
-            copy_by_system(text)
-        self.say(f"Copied {what}.")
+        self.run_worker(by_system())
 
     @property
     def can_go_back(self) -> bool:

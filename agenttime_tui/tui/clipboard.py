@@ -1,13 +1,26 @@
-"""The system's clipboard, for terminals that ignore a request to copy (macOS Terminal, GNOME Terminal)."""
+"""The system's clipboard. A terminal may ignore a request to copy, and never says whether it did."""
 
 import os
-import shutil
-import subprocess
 import sys
-from contextlib import suppress
+
+from agenttime_tui.tui.programs import over_ssh, succeeds
 
 
-def copy_by_system(text: str) -> None:
+async def copy_by_system(text: str, what: str) -> str:
+    """For use once the terminal has been asked. Returns what to tell the user of `what`."""
+    for words in await _programs():
+        if await succeeds(words, text):
+            return f"Copied {what}."
+    # With its default settings tmux drops a pane's own request, but passes this one on.
+    if "TMUX" in os.environ and await succeeds(["tmux", "load-buffer", "-w", "-"], text):
+        return f"Put {what} in tmux's buffer, and asked the terminal to copy it."
+    return f"Asked the terminal to copy {what}; not all terminals do."
+
+
+async def _programs() -> list[list[str]]:
+    """Over SSH they would fill the clipboard of a machine at which nobody sits."""
+    if await over_ssh():
+        return []
     programs = []
     if sys.platform == "darwin":
         programs.append(["pbcopy"])
@@ -15,7 +28,4 @@ def copy_by_system(text: str) -> None:
         programs.append(["wl-copy"])
     if "DISPLAY" in os.environ:
         programs += [["xclip", "-selection", "clipboard"], ["xsel", "-ib"]]
-    if words := next((words for words in programs if shutil.which(words[0])), None):
-        with suppress(OSError, subprocess.SubprocessError):
-            quiet = subprocess.DEVNULL
-            subprocess.run(words, input=text.encode(), stdout=quiet, stderr=quiet, timeout=2)
+    return programs

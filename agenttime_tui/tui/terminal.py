@@ -1,6 +1,5 @@
-"""Tells the user through the terminal: its title, its bell and its desktop notices."""
+"""Sends the terminal what Textual does not: the window's title, and desktop notices."""
 
-import os
 from typing import Any
 
 from textual.app import App
@@ -17,13 +16,3 @@ def write(app: App[Any], sequence: str) -> None:
 
 def title(text: str) -> str:
     return f"\x1b]2;{clean(text)}\x07"
-
-
-def desktop_notice(heading: str, body: str) -> str:
-    """Terminals know one of two forms, and a few know both and would show it twice."""
-    heading, body = clean(heading).replace(";", ","), clean(body, 400).replace(";", ",")
-    if "VTE_VERSION" in os.environ or os.environ.get("TERM", "").startswith(("rxvt", "foot")):
-        sequence = f"\x1b]777;notify;{heading};{body}\x07"
-    else:
-        sequence = f"\x1b]9;agenttime: {heading}: {body}\x07"
-    return f"\x1bPtmux;\x1b{sequence}\x1b\\" if "TMUX" in os.environ else sequence
