@@ -1,4 +1,4 @@
-"""A team that runs each backlog item as one workflow, with its logs and its `work/` folder."""
+"""A team that runs each piece of work as one workflow, with its logs and its `work/` folder."""
 
 import json
 

@@ -114,9 +114,9 @@ def _how_matched(answer: AuditAnswer) -> str:
         return f"The estimate is {estimate}, matched by its run.json, which names this run."
     if match.by == "time" and work.stamp:
         saved = "saved" if work.stamp.written else "last changed"
-        whose = f"of {summary.name}" if work.stamp.workflow else "that fits"
+        kind = f"run of {summary.name}" if work.stamp.workflow else "run like it"
         after = rough(summary.start - work.stamp.at)
-        how = f"matched by time: this is the one run {whose} that began next, {after} after it was {saved}"
+        how = f"matched by time: this run began {after} after it was {saved}, and no other {kind} as soon"
     else:
         how = f"matched by name: the workflow is called {summary.name}"
     return f"The estimate is {estimate}, {how}. If that is wrong: agenttime audit {work.name} --run RUN"

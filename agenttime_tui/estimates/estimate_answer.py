@@ -14,6 +14,7 @@ from agenttime_tui.project.folders import WORK_FOLDER
 from agenttime_tui.project.releases import RELEASE_FILES, read_releases
 from agenttime_tui.project.spec import Spec, read_spec
 from agenttime_tui.project.work import name_of_spec
+from agenttime_tui.stats import MIN_RUNS
 from agenttime_tui.text import clean
 from agenttime_tui.timing.model import project_name
 
@@ -59,7 +60,7 @@ def answer_estimate(project: ProjectRuns, question: Question) -> EstimateAnswer:
     past = project.comparable(model.kind if model else "", question.workflow, without=own_run)
     releases = _releases(project, question.release_files)
     result = estimate(past, scope, releases)
-    if isinstance(result, Estimate) and "builders" in spec.unclear and not scope.builders:
+    if len(past) >= MIN_RUNS and "builders" in spec.unclear and not scope.builders:
         result = NoEstimate("The number of builders decides the estimate, and is not known.")
     notes, score = [], None
     if isinstance(result, Estimate):

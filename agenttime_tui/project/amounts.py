@@ -27,7 +27,7 @@ COUNT = rf"(?<![\w.,:/–-])(?:\d{{1,3}}(?:,\d{{3}})+|\d{{1,4}}|{'|'.join(_COUNT
 
 def count(text: str) -> int | None:
     """`7`, `1,200` or `seven`."""
-    text = plain(text)
+    text = plain(text).removesuffix(".0")  # as programs write it
     if text in _COUNT_WORDS:
         return _COUNT_WORDS.index(text)
     if re.fullmatch(r"\d{1,12}|\d{1,3}(,\d{3}){1,3}", text):

@@ -16,6 +16,7 @@ from agenttime_tui.timing.stage_titles import family, role
 BUILD, CHECK, RELEASE = "build and integrate", "verify and fix", "release"
 
 _ROUNDING_S = 90.0  # of two or three figures that are each written to the minute
+_MOST_TOTALS = 20
 _ROUGHLY = 0.05
 _RELEASE = r"(?:the |a |any )?(?:release|deploy(?:ment)?|shipping)"
 _BEFORE_RELEASE = re.compile(
@@ -94,6 +95,8 @@ def _totals(path: str, times: Sequence[LabelledTime]) -> list[_Total]:
     for marks in (_SURE_TOTAL, _LIKELY_TOTAL):
         found = found or [time for time in times if _words_of_total(time) & marks]
     found = [time for time in found if _words_of_total(time) & _REVISED] or found
+    if len(found) > _MOST_TOTALS:
+        raise fault(path, found[_MOST_TOTALS].line.number, f"more than {_MOST_TOTALS} totals; keep one")
     totals = []
     for time in found:
         if time.figure is None:

@@ -36,7 +36,7 @@ def moments(value: object) -> list[float]:
     if re.fullmatch(r"\d{5,}([.,]\d+)?", text):
         count = float(text.replace(",", "."))
         if _SHEET_DAYS[0] <= count < _SHEET_DAYS[1]:
-            return [round((count - _SHEET_DAY_OF_1970) * 86400)]
+            return [round((count - _SHEET_DAY_OF_1970) * 86400, 0)]
         return [count / scale for scale in (1, 1e3, 1e6, 1e9) if _EPOCH_S[0] <= count / scale < _EPOCH_S[1]]
     match = _CLOCK.search(text)
     if not match:

@@ -11,7 +11,7 @@ _STATUS = {"status", "result", "outcome", "state", "conclusion"}
 _SUCCESS = {"ok", "success", "successful", "succeeded", "passed", "shipped"}
 _FAILURE = {"failed", "failure", "error", "errors", "aborted", "rolledback", "rollback", "dryrun"}
 _EXIT_CODE = {"exit", "exitcode", "exitstatus", "rc", "returncode"}
-_YES, _NO = {"true", "yes", "y", "1", "1.0"}, {"false", "no", "n", "0", "0.0"}
+_YES, _NO = {"true", "yes", "y", "1"}, {"false", "no", "n", "0"}
 
 _WENT_WRONG = (
     r"fail(?:ed|ure|s)?|abort(?:ed)?|cancel(?:l?ed)?|abandon(?:ed)?|"
@@ -36,7 +36,7 @@ def is_status(name: str) -> bool:
 
 def outcome_of(name: str, value: object) -> Outcome | None:
     """Of the value in a status column or field. None where it is empty."""
-    text, key = plain(str(value)).replace("_", " "), _key(name)
+    text, key = plain(str(value)).replace("_", " ").removesuffix(".0"), _key(name)
     if value is None or text in ("", "-", "–", "—", "n/a"):
         return None
     if key in _FAILURE:

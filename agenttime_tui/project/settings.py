@@ -5,7 +5,7 @@ import sys
 from typing import Any, NamedTuple, get_args
 
 from agenttime_tui.errors import Problem
-from agenttime_tui.text import clean
+from agenttime_tui.text import clean, did_you_mean
 from agenttime_tui.timing.alert_kinds import AlertKind
 from agenttime_tui.timing.model import DEFAULT_GAP_S, Rules
 from agenttime_tui.timing.prices import OwnPrice
@@ -75,7 +75,8 @@ def read_settings(path: str) -> Settings:
         name = next((field for field in Settings._fields if stage_key(field) == stage_key(key)), "")
         try:
             if not name:
-                raise ValueError(f"is not a setting; they are {', '.join(Settings._fields)}")
+                nearest = did_you_mean(key, Settings._fields)
+                raise ValueError(f"is not a setting; they are {', '.join(Settings._fields)}.{nearest}")
             if name in values:
                 raise ValueError("is set twice")
             values[name] = _setting(name, value)
@@ -110,7 +111,7 @@ def _checked(default: object, value: object) -> object:
         return tuple(filter(None, map(clean, items)))
     if not isinstance(value, str):
         raise ValueError("must be text in quotes")
-    return value
+    return value.replace("\xa0", " ")  # a pasted command must still split into its words
 
 
 def _alert_kind(typed: str) -> str:

@@ -41,7 +41,7 @@ class Spec(NamedTuple):
 
 def read_spec(path: str) -> Spec:
     source = read_lines(path)
-    if re.match(r'\s*(?:\[\s*)?\{\s*"', "\n".join(source[:5])):
+    if path.lower().endswith(".json") or re.match(r'\s*(?:\[\s*)?\{\s*"', "\n".join(source[:5])):
         lines, blocks = [], [(1, _whole_json(path, source))]
     else:
         lines = _about_this_work(outline(source))

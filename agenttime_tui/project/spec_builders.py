@@ -72,7 +72,7 @@ def _sum_over_waves(mentions: Sequence[Mention], listed: Listing, waves: int | N
     own = [mention for mention in mentions if mention.value and mention.line.number in listed.wave_of]
     for mention in own:
         by_wave.setdefault(listed.wave_of[mention.line.number], set()).add(mention.value or 0)
-    if len(by_wave) != waves or any(len(values) > 1 for values in by_wave.values()):
+    if not own or len(by_wave) != waves or any(len(values) > 1 for values in by_wave.values()):
         return []
     return [Stated(sum(map(sum, by_wave.values())), f"the sum over its waves, from {own[0].place}")]
 
@@ -154,8 +154,8 @@ def _without_remarks(builders: Sequence[Builder]) -> list[Builder]:
         names = {one.name for one in headed}
         others = [one for one in builders if one.name.isdigit() and (one.name not in names or one.wave)]
         return headed + [one._replace(form="lines") if one.form == "headings" else one for one in others]
-    if any(one.name[0].isdigit() for one in builders):
-        return [one for one in builders if one.name[0].isdigit() or one.form in ("table", "JSON")]
+    if any(one.name[:1].isdigit() for one in builders):
+        return [one for one in builders if one.name[:1].isdigit() or one.form in ("table", "JSON")]
     return list(builders)
 
 
@@ -172,7 +172,7 @@ def _size(builders: Sequence[Builder]) -> int | None:
         if one.wave is not None:
             by_wave.setdefault(one.wave, set()).add(one.name)
     in_waves = sum(map(len, by_wave.values()))
-    if "?" in names or any(name[:-1] in names and not name.isdigit() for name in names if name[0].isdigit()):
+    if "?" in names or any(name[:-1] in names and not name.isdigit() for name in names if name[:1].isdigit()):
         return None
     if not all(map(str.isdigit, names)):
         return max(len(names), in_waves)

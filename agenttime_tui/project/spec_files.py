@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from agenttime_tui.project.markdown import Line
 
 _LONGEST_NAME = 200
+_HAS_AN_ENDING = re.compile(r"\.[a-z]")
 _PATH = re.compile(r"(?:[\w.@\[\]-]+/)+[\w.\[\]-]+\.[a-z][a-z0-9]{0,5}")
 # With no folder, only the ending tells `cart.py` from `cart.total`.
 _FILE = re.compile(
@@ -45,15 +46,15 @@ def _in_json(values: list[object]) -> Iterator[str]:
 
 
 def _names(line: Line) -> Iterator[str]:
-    if "." not in line.written or (line.under and _NOT_CHANGED.search(line.under[-1].text)):
+    if not _HAS_AN_ENDING.search(line.written) or (line.under and _NOT_CHANGED.search(line.under[-1].text)):
         return
     for sentence in re.split(r"(?<=[.;])\s", line.written.replace("\\_", "_").replace("\\", "/")):
         if _NOT_CHANGED.search(sentence):
             continue
         sentence = _REFERRED_TO.split(sentence)[0]
-        for word in re.split(r"[\s,;|]+|\]\(", sentence):
+        for word in filter(_HAS_AN_ENDING.search, re.split(r"[\s,;|]+|\]\(", sentence)):
             name = re.sub(r":[\d-]+$", "", word.strip("`*\"'“”‘’:()[].!?"))
-            if "." in name and len(name) < _LONGEST_NAME and _is_file(name, word):
+            if len(name) < _LONGEST_NAME and _is_file(name, word):
                 yield name
 
 

@@ -38,6 +38,7 @@ class Listing(NamedTuple):
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _LONGEST_RANGE = 100
+_MOST_MENTIONS = 50_000  # of builders; each line may name a range of them
 _FORMS: dict[str, Form] = {"heading": "headings", "label": "headings", "row": "table", "item": "list"}
 
 _APART = r"(?: ?$| ?[:(|=,→—–]|\.(?: |$)| - )"  # what sets a name apart from the rest of its line
@@ -80,6 +81,8 @@ def listing(lines: Sequence[Line]) -> Listing:
         if wave is not None:
             found.wave_of[line.number] = wave
         form = _FORMS.get(line.kind, "lines")
+        if len(found.builders) > _MOST_MENTIONS:
+            break
         found.builders.extend(
             Builder(name, wave, form, line.number, _is_doubtful(line), line.level) for name in _names(line)
         )

@@ -11,6 +11,8 @@ _HYPHENS = dict.fromkeys(map(ord, "‐−"), "-")
 
 def plain(text: str) -> str:
     """Lower case, with ordinary digits, hyphens and apostrophes, and single spaces."""
+    if "\x1b" in text:  # pasted from a terminal
+        text = re.sub(r"\x1b\[[\d;]*m", "", text)
     if not text.isascii():
         text = re.sub(r"(?:(?<=\d)\s)?([¼½¾])", lambda match: _FRACTIONS[match[1]], text)
         text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE | _HYPHENS).replace("’", "'")

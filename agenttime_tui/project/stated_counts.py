@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from agenttime_tui.project.amounts import COUNT, count
@@ -47,6 +48,7 @@ _PART_OF_MORE = re.compile(
     r"\b(?:more|others?|another|extra|further|additional|remaining|then|plus|first|second|same|at a time|"
     r"at once|per|each|every|any|wave \d)\b"
 )
+_MOST_IN_A_SENTENCE = 5
 _PER_WAVE = r"(?:(?:per|a|each|in each|for each|in every) wave|/ ?wave)"
 _KIND = r"(?:(?:parallel|primary|independent|separate|sequential|build|total) )?"
 _BEFORE_A_TOTAL = re.compile(
@@ -101,7 +103,7 @@ def in_prose(lines: Sequence[Line], noun: str) -> list[Mention]:
         for line in lines
         if noun in line.text
         for sentence in sentences(line)
-        for match in phrase.finditer(sentence)
+        for match in islice(phrase.finditer(sentence), _MOST_IN_A_SENTENCE)
         if noun != "wave" or _ABOUT_THE_WORK.search(sentence)  # a product may send its mail in waves
     ]
 

@@ -82,7 +82,7 @@ def _flat(value: object, unit: str = "") -> str:
     """`{"machine_p50_min": 27}` reads as `machine p50: 27 min`."""
     if isinstance(value, dict):
         parts = []
-        for key, item in value.items():
+        for key, item in sorted(value.items(), key=lambda pair: pair[0] != "name"):
             name = words(key)
             own = name.pop() if name and name[-1] in _KEY_UNITS else unit
             parts.append(f"{' '.join(name)}: {_flat(item, own)}")

@@ -1,6 +1,8 @@
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from runs import open_library
 
 from agenttime_tui.demo.logs import MODEL
 from agenttime_tui.demo.sessions import SessionLog
@@ -152,3 +154,15 @@ def test_audit_sets_what_was_said_against_the_logs_and_gives_the_bias(user):
     assert user.json("audit", log.session) == user.json("audit") == found
     assert len(user.json("audit", f"{log.session[:8]}:4")["tasks"]) == 1
     assert b"PRIVATE" not in b"".join(path.read_bytes() for path in user.data.iterdir())
+
+
+def test_an_estimate_that_the_first_release_recorded_survives_an_export(user, monkeypatch):
+    session = history(user).session
+    user.text("sessions")
+    with closing(open_library()) as library:
+        library.notes.claims.set({"1": {"estimate": (320.0, None, 9)}}, session)
+    user.text("history", "export", "--sessions", "--output", "all.jsonl")
+    monkeypatch.setenv("AGENTTIME_HOME", str(user.home / "other"))
+    user.text("history", "import", "all.jsonl")
+    [task] = user.json("audit", "--tasks")["tasks"]
+    assert (task["ratio"], task["score"], task["said_steps"]) == (0.5, 9, None)
