@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from agenttime_tui.forecast.cost import spending_of
 from agenttime_tui.forecast.outlook import Finish, Outlook
 from agenttime_tui.forecast.similar_runs import PastRuns
-from agenttime_tui.forecast.situation import Situation
+from agenttime_tui.forecast.situation import SETTLED_S, Situation
 from agenttime_tui.stats import MIN_RUNS
 from agenttime_tui.timing.items import Item
 from agenttime_tui.timing.jobs import Job, jobs_of
@@ -17,7 +17,6 @@ from agenttime_tui.timing.stage_titles import stage_key
 
 _KEPT_RUNS = 16
 _RECORD_RUNS = 10
-_SETTLED_S = 4.0  # after an agent has started, by when those that start with it have
 
 
 class Forecaster:
@@ -72,7 +71,7 @@ class Forecaster:
     ) -> tuple[Situation, dict[str, float]]:
         known_by = run.end if known_by is None else known_by
         setup = (run.name, run.project, run.model, run.effort, run.titles, run.state)
-        flight = [(agent.id, agent.stage, agent.work_s > _SETTLED_S) for agent in run.flight]
+        flight = [(agent.id, agent.stage, agent.work_s > SETTLED_S) for agent in run.flight]
         key = (self._past.ended_by(known_by), setup, run.clocks.agents, run.clocks.lost, flight, plan)
         if run.id not in self._kept or self._kept[run.id][0] != key:
             if len(self._kept) >= _KEPT_RUNS:

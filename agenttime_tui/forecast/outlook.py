@@ -42,6 +42,7 @@ class Progress(NamedTuple):
     run: StageProgress  # all stages together
     stages: tuple[StageProgress, ...]  # with those that have not started
     trouble: Trouble  # why there is no plan, if one was tried
+    items: int | None = None  # how many the run has in all, where it has any and the script says
 
     def of(self, stage: str) -> StageProgress | None:
         return next((own for own in self.stages if own.name == stage), None)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agenttime_tui.forecast.outlook import Progress, StageProgress
 from agenttime_tui.stats import quantile
-from agenttime_tui.timing.items import Link
+from agenttime_tui.timing.items import Item, Link
 from agenttime_tui.timing.jobs import Job
 from agenttime_tui.timing.model import NO_STAGE, OVER
 from agenttime_tui.timing.plan import AgentCall, Future, Plan
@@ -52,6 +52,24 @@ class Position:
             for step in future.steps
         ]
         return [queue.popleft() if queue else None for queue in own]
+
+    def item_count(self, items: Sequence[Item]) -> int | None:
+        """With those that a pool or a loop has yet to take up. None where the script does not say."""
+        if not self.plan or self.plan.if_all_pass is None:
+            return None
+        firsts = {stage_key(item.first_stage) for item in items}
+        calls = sum(count for stage, count in self.plan.if_all_pass if stage_key(stage_name(stage)) in firsts)
+        begun = sum(stage_key(job.stage) in firsts for job in self.later)
+        loops = firsts & {stage_key(stage_name(title)) for title in self.plan.guessed}
+        coming_back = sum(
+            item.passed is False
+            and item.state in ("running", "waiting")
+            and stage_key(item.first_stage) in loops
+            and item.stage != item.first_stage
+            and item.failed_rounds >= item.rounds
+            for item in items
+        )
+        return len(items) + max(calls - begun - coming_back, 0)
 
     def progress(self, run: RunSummary, weights: Sequence[float]) -> Progress:
         """`weights` are those of the plan's futures."""

@@ -25,6 +25,8 @@ from agenttime_tui.timing.stage_titles import is_wait_stage, stage_key
 
 _OTHER_RUNS = 12  # the latest of any workflow, which tell how long this user's agents take
 _USUAL_SLOTS = (8, 12, 16)  # the client allows two fewer than the machine has cores, up to 16
+# The client holds back all but the first of a fan-out for up to 5 s, so only a later queue proves the cap.
+SETTLED_S = 7.0
 _REDRAW = 0.04  # the simulation is run again each time the agents at work have gone on by this share
 _REDRAW_FROM_S = 120.0
 _ROUNDINGS_S = (1, 5, 15, 30, 60, 300, 600, 900, 1800, 3600)
@@ -47,11 +49,12 @@ class Situation:
         self._prices = prices
         self._position = Position(jobs, plan)
         self.items = tuple(items_of(self._position.links, self._position.plan, run.state in OVER))
-        self.rounds = Rounds(run._replace(items=len(self.items)), waits)
+        item_count = len(self.items) if run.state == "completed" else self._position.item_count(self.items)
+        self.rounds = Rounds(run._replace(items=item_count or len(self.items)), waits)
         self.similar = past.similar_to(self.rounds, known)
         plan = self._position.plan
         self._weights = from_plan.weights_of(plan, self.rounds, self.similar.whole) if plan else []
-        self.progress = self._position.progress(run, self._weights)
+        self.progress = self._position.progress(run, self._weights)._replace(items=item_count or None)
         if self.items:
             jobs = [job._replace(round=int(job.again)) for job in with_repeats(jobs, self.items)]
         self._jobs = [job for job in jobs if not is_wait_stage(job.stage, waits)]
@@ -162,8 +165,7 @@ class Situation:
         if self._given_slots:
             return (self._given_slots,)
         most = max(most_at_once([(job.start, job.end) for job in jobs]), run.running)
-        # The first agents of a fan-out take a moment to show, so a queue proves the cap only after that.
-        settled = any(job.state == "running" and job.work_s > 3 for job in jobs)
+        settled = any(job.state == "running" and job.work_s > SETTLED_S for job in jobs)
         if (run.queued and run.running and settled) or self.rounds.run.slots:
             return (most,)
         for other in self._past.latest(self._known, _OTHER_RUNS):

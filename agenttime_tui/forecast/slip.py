@@ -35,8 +35,8 @@ def _cause(at_launch: Situation, launch_finish: Finish, now: Situation, finish: 
     if expected is None and past:
         expected = round(median([other.agents_in(key) for other in past]))
     usual_items = round(median([other.run.items for other in past])) if past else 0
-    if usual_items and len(now.items) >= _SLIPPED * usual_items and not at_launch.items:
-        return f"{len(now.items)} items, not {usual_items}"
+    if usual_items and now.rounds.run.items >= _SLIPPED * usual_items and not at_launch.items:
+        return f"{now.rounds.run.items} items, not {usual_items}"
     if expected is not None and agents >= _SLIPPED * expected and agents > expected:
         return f"{stage.name} has {'' if stage.exact else 'about '}{agents} agents, not {expected}"
     if max(now.slots) < min(at_launch.slots) and now.progress.run.queued:

@@ -153,4 +153,5 @@ def _plan(stored: Any) -> Plan:
         for weight, steps, whole in stored.futures
     ]
     calls = tuple([AgentCall(*call) for call in stored.calls])
-    return Plan(stored.after, calls, tuple(futures), tuple(stored.guessed), stored.trouble)
+    if_all_pass = None if stored.if_all_pass is None else tuple(map(tuple, stored.if_all_pass))
+    return Plan(stored.after, calls, tuple(futures), tuple(stored.guessed), stored.trouble, if_all_pass)

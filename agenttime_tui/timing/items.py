@@ -23,6 +23,7 @@ class Item(NamedTuple):
     verdict: str  # the latest
     passed: bool | None
     failed_rounds: int
+    first_stage: str
     stage: str  # that it is in, or was last in
     start: float  # 0 while it is queued
     end: float
@@ -165,6 +166,7 @@ def _item(name: str, chain: Sequence[Link], to_come: set[str | None], over: bool
         verdict=(deciding or judged)[-1].verdict if judged else "",
         passed=passed,
         failed_rounds=sum(call.passed is False for call in deciding),
+        first_stage=chain[0].stage,
         stage=last.stage,
         start=jobs[0].start if jobs else 0.0,
         end=max((job.end for job in jobs), default=0.0),

@@ -39,3 +39,6 @@ class Plan(NamedTuple):
     futures: tuple[Future, ...]
     guessed: tuple[str, ...]  # the stages whose count a result still to come can change
     trouble: Trouble  # why the script could not be followed; there are then no calls or futures
+    if_all_pass: tuple[tuple[str, int], ...] | None = (
+        None  # the calls to come by stage, if nothing goes round
+    )

@@ -44,7 +44,7 @@ def anonymous(snapshot: Snapshot) -> Snapshot:
     )
     usuals = {titles.get(title, title): usual for title, usual in snapshot.outlook.stages.items()}
     items = [
-        item._replace(name=f"item {number}", verdict="", stage=titles.get(item.stage, ""))
+        item._replace(name=f"item {number}", verdict="", first_stage="", stage=titles.get(item.stage, ""))
         for number, item in enumerate(snapshot.outlook.items, 1)
     ]
     progress = snapshot.outlook.progress

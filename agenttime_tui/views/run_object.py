@@ -110,7 +110,11 @@ def _progress_object(progress: Progress) -> Json:
         return {name: value for name, value in own._asdict().items() if name != "name"}
 
     stages = [{"name": stage.name} | counts(stage) for stage in progress.stages]
-    return counts(progress.run) | {"no_plan": progress.trouble or None, "stages": stages}
+    return counts(progress.run) | {
+        "items": progress.items,
+        "no_plan": progress.trouble or None,
+        "stages": stages,
+    }
 
 
 def _item_object(item: Item) -> Json:

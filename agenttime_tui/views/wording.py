@@ -166,7 +166,8 @@ def progress_words(snapshot: Snapshot) -> str:
     if run.queued:
         parts.append(f"{run.queued} queued")
     if items:
-        parts.insert(0, f"{sum(item.state == 'done' for item in items)} of {len(items)} items done")
+        passed = sum(item.state == "done" for item in items)
+        parts.insert(0, f"{passed} of {progress.items or f'at least {len(items)}'} items done")
     return ", ".join(parts)
 
 

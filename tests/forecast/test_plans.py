@@ -214,14 +214,14 @@ def test_items_are_found_in_labels_of_any_shape_with_no_plan(user, label):
 
 
 def test_an_item_is_not_given_up_while_its_latest_result_is_unread(user):
-    took = agent_of(loop(user).write(), "search:critique:2").at - LONG_AGO
+    items = {"cart": 1, "search": 2, "mail": 1, "admin": 1}
+    took = agent_of(loop(user, items=items).write(), "search:critique:2").at - LONG_AGO
     shutil.rmtree(user.claude)
     now = time.time()
-    log = loop(user, now - took).write(now - 1)
+    log = loop(user, now - took, items).write(now - 1)
     user.text("report")
     log.write(now + 0.001)
-    line = user.text("status")
-    assert "backlog" in line and "search" not in line and "given up" not in line and "gave up" not in line
+    assert user.text("status").startswith("● backlog")
 
 
 @pytest.mark.parametrize("seconds", [5, 3 * 3600])
@@ -245,3 +245,27 @@ def test_a_first_run_far_from_typical_is_forecast_at_its_own_pace(user, seconds)
     moment = agent_of(log, "tax:implement:2").start + 1
     left_s = user.json("report", "--at", iso(moment))["finish"]["p50_left_s"]
     assert 0.5 < left_s / (end - moment) < 2
+
+
+ONE_BY_ONE = SCRIPT.replace(
+    "await pipeline(plan.items, async item => {", "const take = async item => {"
+).replace("})\nawait agent('Ship", "}\nfor (const item of plan.items) await take(item)\nawait agent('Ship")
+
+
+@pytest.mark.parametrize(
+    "label", ["search:implement:1", "search:critique:1", "search:implement:2", "mail:critique:1"]
+)
+def test_items_that_a_loop_has_yet_to_take_up_are_counted(user, label):
+    passes_in = {"cart": 1, "tax": 2, "search": 2, "mail": 1, "admin": 1, "login": 3, "stock": 1}
+    calls = [Call("plan", "Plan", MINUTE, {"items": list(passes_in)})]
+    for item, last in passes_in.items():
+        for number in range(1, last + 1):
+            verdict = {"verdict": "pass" if number == last else "needs_work"}
+            calls.append(Call(f"{item}:implement:{number}", "Implement", 5 * MINUTE))
+            calls.append(Call(f"{item}:critique:{number}", "Critique", MINUTE, verdict))
+    log = RunLog(user.claude, "wf_turns", "backlog", TITLES, body=ONE_BY_ONE)
+    play(log, LONG_AGO, [[*calls, Call("ship", "Ship", MINUTE)]], 1)
+    log.record()
+    moment = iso(agent_of(log.write(), label).start + 1)
+    assert user.json("report", "--at", moment)["progress"]["items"] == 7
+    assert " of 7 items done" in user.text("report", "--at", moment)

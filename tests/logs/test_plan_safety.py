@@ -44,7 +44,7 @@ DEAF = (
 )
 def test_a_bad_script_costs_only_the_plan(user, body, trouble):
     plan = Workflow(user, body).plan()
-    assert plan == ("", (), (), (), trouble)
+    assert plan == ("", (), (), (), trouble, None)
 
 
 def test_a_run_that_its_script_ended_with_an_error_keeps_its_calls(user):
@@ -93,7 +93,7 @@ def test_a_forged_answer_is_refused(user, forged):
       return plan
     }}
     """
-    assert Workflow(user, body, MARKER).plan() == ("", (), (), (), "invalid")
+    assert Workflow(user, body, MARKER).plan() == ("", (), (), (), "invalid", None)
 
 
 def test_a_pass_leaves_nothing_behind_for_the_next(user):

@@ -53,7 +53,13 @@ def checked_plan(answer: Json, agents: Collection[str], sources: list[str]) -> P
         futures=tuple(future._replace(weight=future.weight / total) for future in futures),
         guessed=tuple(dict.fromkeys(map(clean, _at_most(_MAX_STEPS, answer["guessed"])))),
         trouble="",
+        if_all_pass=_counts(answer["ifAllPass"]) if "ifAllPass" in answer else None,
     )
+
+
+def _counts(counts: Any) -> tuple[tuple[str, int], ...]:
+    allowed = range(MAX_CALLS + 1)
+    return tuple((clean(stage), allowed.index(count)) for stage, count in _at_most(MAX_CALLS, counts))
 
 
 def _future(future: Json, calls: int) -> Future:

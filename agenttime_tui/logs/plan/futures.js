@@ -28,7 +28,12 @@ function* futuresOf(outlook) {
     const content = toJson(future)
     futures.set(content, { ...future, weight: (futures.get(content)?.weight ?? 0) + 1 })
   }
-  return { futures: [...futures.values()], guessed: [...guessed.map(shown), ...unreached] }
+  const [smooth] = outlook.passes.filter(pass => pass.chooser.smooth && whole(pass))
+  return {
+    futures: [...futures.values()],
+    guessed: [...guessed.map(shown), ...unreached],
+    ifAllPass: smooth && [...smooth.counts].map(([stage, count]) => [shown(stage), count]),
+  }
 }
 
 // Stages that the script plans and has code for, but to which no stand-in led.

@@ -73,7 +73,7 @@ class Outlook {
 
   // Returns the passes that are to be the futures.
   *explore() {
-    const first = yield* this.play(new Probe(best))
+    const first = yield* this.play(new Probe(best, { smooth: true }))
     if (!this.stuck) yield* this.play(new Probe(field => (field.type === 'list' ? true : field.worst)))
     // In a large run, further probes are worth their time only while they may refute an exact count.
     const cheap = first.run.work < PROBE_WORK / 4
