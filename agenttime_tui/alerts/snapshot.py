@@ -15,6 +15,7 @@ class Snapshot(NamedTuple):
     skipped: tuple[tuple[str, int], ...] = ()  # what could not be read, by reason
     notes: tuple[tuple[float, str], ...] = ()  # the history in its run.json
     resume: str = ""
+    worktree: str = ""  # the one that its session works in
     work: str = ""  # the name of the piece of work that it does
     estimate: tuple[float, float, float] | None = None  # saved before launch: low, middle, high
     warnings: tuple[str, ...] = ()

@@ -20,6 +20,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     screen.require_terminal()
-    with demo_library(OPENING_S, options.speed, first_run=True) as library:
+    with demo_library(OPENING_S, options.speed, several=True) as library:
         library.catch_up()
         return screen.show(Watch(library, Selection(), period_s=0.2))

@@ -66,14 +66,20 @@ def add_speed(parser: argparse.ArgumentParser, default: float | None) -> None:
 
 @contextmanager
 def open_library(
-    options: argparse.Namespace, stays_open: bool = False, patience_s: float = PATIENCE_S
+    options: argparse.Namespace,
+    stays_open: bool = False,
+    patience_s: float = PATIENCE_S,
+    several: bool = False,
 ) -> Iterator[Library]:
-    """The user's logs and history, or the demo's. Nothing has been read yet: see `Library.catch_up`."""
+    """The user's logs and history, or the demo's. Nothing has been read yet: see `Library.catch_up`.
+
+    With `several`, the demo has more runs than one beside its history.
+    """
     with ExitStack() as stack:
         if options.demo:
             from agenttime_tui.demo.library import demo_library
 
-            library = stack.enter_context(demo_library())
+            library = stack.enter_context(demo_library(several=several))
         else:
             for folder in options.logs:
                 if os.path.isfile(folder):

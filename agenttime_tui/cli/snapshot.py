@@ -3,16 +3,18 @@ import os
 import sys
 from typing import cast
 
+from agenttime_tui.alerts.overview import Overview
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import values
 from agenttime_tui.library.resolve import resolve
 from agenttime_tui.monitor.snapshots import SnapshotMaker
-from agenttime_tui.views.anonymous import anonymous
-from agenttime_tui.views.update import status_update
+from agenttime_tui.views.anonymous import anonymous, anonymous_overview
+from agenttime_tui.views.update import overview_update, status_update
 
 EXAMPLES = """
 agenttime snapshot -o status.png
+agenttime snapshot --all -o update.md
 agenttime snapshot wf_4b9a --anonymous --theme light -o run.svg
 agenttime snapshot --at 2026-10-17T12:30Z -o then.md
 """
@@ -21,7 +23,9 @@ _KINDS = (".png", ".svg", ".md", ".txt")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", nargs="?", metavar="RUN", help=shared.RUN_HELP)
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("run", nargs="?", metavar="RUN", help=shared.RUN_HELP)
+    which.add_argument("--all", action="store_true", help="every run that is live or newly ended")
     output_help = "a .png, .svg, .md or .txt file (default: text to standard output)"
     parser.add_argument("-o", "--output", type=_output, metavar="FILE", help=output_help)
     parser.add_argument("--anonymous", action="store_true", help="replace project, run and label names")
@@ -42,12 +46,18 @@ def _output(path: str) -> str:
 
 
 def run(options: argparse.Namespace) -> None:
-    with shared.open_library(options) as library:
+    form = os.path.splitext(options.output or "")[1].lower().removeprefix(".") or "txt"
+    with shared.open_library(options, several=options.all) as library:
         library.catch_up()
-        snapshot = SnapshotMaker(library).still(
-            resolve(library, options.run, options.at), options.by, options.at
-        )
-    content = _content(anonymous(snapshot) if options.anonymous else snapshot, options)
+        maker = SnapshotMaker(library)
+        subject: Overview | Snapshot
+        if options.all:
+            overview = maker.still_of_all(options.at)
+            subject = anonymous_overview(overview) if options.anonymous else overview
+        else:
+            snapshot = maker.still(resolve(library, options.run, options.at), options.by, options.at)
+            subject = anonymous(snapshot) if options.anonymous else snapshot
+    content = _update(subject, options.utc).encode() if form == "md" else _picture(subject, form, options)
     if options.output in (None, "-"):
         sys.stdout.write(content.decode())
         return
@@ -56,10 +66,11 @@ def run(options: argparse.Namespace) -> None:
     print(f"Saved {options.output}", file=sys.stderr)
 
 
-def _content(snapshot: Snapshot, options: argparse.Namespace) -> bytes:
-    form = os.path.splitext(options.output or "")[1].lower().removeprefix(".") or "txt"
-    if form == "md":
-        return status_update(snapshot, options.utc).encode()
-    from agenttime_tui.tui.picture import Format, picture_of_run
+def _update(subject: Overview | Snapshot, utc: bool) -> str:
+    return overview_update(subject, utc) if isinstance(subject, Overview) else status_update(subject, utc)
 
-    return picture_of_run(snapshot, cast(Format, form), options.width, options.theme == "light", options.utc)
+
+def _picture(subject: Overview | Snapshot, form: str, options: argparse.Namespace) -> bytes:
+    from agenttime_tui.tui.picture import Format, picture_of
+
+    return picture_of(subject, cast(Format, form), options.width, options.theme == "light", options.utc)

@@ -21,7 +21,7 @@ NO_OPTIONS = SimpleNamespace(run=None, tmux=False, logs=[], gap=None, demo=False
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", nargs="?", metavar="RUN", help="default: the live run, this session's first")
+    parser.add_argument("run", nargs="?", metavar="RUN", help="default: every live run, this session's first")
     parser.add_argument("--tmux", action="store_true", help="escape # so that tmux shows a name as it is")
     shared.add_library(parser)
 
@@ -32,10 +32,10 @@ def run(options: argparse.Namespace) -> None:
         readers = library.catch_up_live(given.transcript)
         if options.run:
             readers = [library.open(resolve(library, options.run).id)]
-        snapshots = status_snapshots(library, readers, given.session, given.folder)
+        snapshots = status_snapshots(library, readers, given.session, given.folder, alone=bool(options.run))
         if not snapshots:
             return
-        from agenttime_tui.views.wording import status_line
+        from agenttime_tui.views.status_line import status_line
 
-        line = status_line(snapshots[0])
+        line = status_line(snapshots)
     print(line.replace("#", "##") if options.tmux else line)

@@ -7,9 +7,11 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from agenttime_tui.demo.logs import RunLog
+from agenttime_tui.timing.intervals import Interval
 
 TITLES = ("Plan", "Implement", "Critique", "Ship")
 MOST_ROUNDS = 5
+_NO_LIMIT = (0.0, 0.0)
 SCRIPT = f"""
 const shape = properties => ({{ type: 'object', required: Object.keys(properties), properties }})
 const LIST = shape({{ items: {{ type: 'array', items: {{ type: 'string' }} }} }})
@@ -38,8 +40,14 @@ class Call(NamedTuple):
     result: object = None
 
 
-def play(log: RunLog, start: float, chains: Sequence[Sequence[Call]], slots: int) -> float:
-    """Lay out chains of calls on the slots, first come first served. Returns when the last has ended."""
+def play(
+    log: RunLog, start: float, chains: Sequence[Sequence[Call]], slots: int, limit: Interval = _NO_LIMIT
+) -> float:
+    """Lay out chains of calls on the slots, first come first served. Returns when the last has ended.
+
+    `limit` is when a usage limit comes and when it resets. The agents at work wait it out.
+    """
+    hit, reset = limit
     queue = deque((chain, 0) for chain in range(len(chains)))
     at_work: list[tuple[float, int, int]] = []
     now = start
@@ -48,7 +56,11 @@ def play(log: RunLog, start: float, chains: Sequence[Sequence[Call]], slots: int
             chain, place = queue.popleft()
             call, now = chains[chain][place], now + 0.01
             agent = log.agent(call.label, call.stage, now)
-            agent.work(call.seconds * 0.98, step_s=300).done(call.seconds * 0.02, call.result)
+            work_s = call.seconds * 0.98
+            if now < hit < now + call.seconds:
+                agent.work(hit - now, step_s=300).limit(reset).request(reset - hit + 70)
+                work_s = max(0.0, work_s - (hit - now))
+            agent.work(work_s, step_s=300).done(call.seconds * 0.02, call.result)
             heappush(at_work, (agent.at, chain, place))
         now, chain, place = heappop(at_work)
         if place + 1 < len(chains[chain]):
@@ -63,6 +75,7 @@ def item_run(
     items: Mapping[str, int],
     slots: int = 4,
     run_id: str = "wf_b4c7106e-2d9",
+    limit: Interval = _NO_LIMIT,
 ) -> RunLog:
     """`items` gives the round in which each passes. Nothing is written yet."""
     rng, log = random.Random(run_id), RunLog(config, run_id, "backlog", TITLES, project, body=SCRIPT)
@@ -79,7 +92,7 @@ def item_run(
             chain.append(Call(f"{item}:critique:{number}", "Critique", minutes(14), verdict))
         chains.append(chain)
     at = play(log, start, [[Call("plan", "Plan", minutes(12), {"items": list(items)})]], slots)
-    at = play(log, at, chains, slots)
+    at = play(log, at, chains, slots, limit)
     play(log, at, [[Call("ship", "Ship", minutes(15))]], slots)
     log.record()
     return log

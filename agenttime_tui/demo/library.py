@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from agenttime_tui.demo.item_run import DEMO_ITEMS, item_run
-from agenttime_tui.demo.runs import live_run, past_runs
-from agenttime_tui.demo.sessions import write_sessions
+from agenttime_tui.demo.logs import RunLog
+from agenttime_tui.demo.runs import hotfix_run, limit_after, live_run, past_runs
+from agenttime_tui.demo.sessions import asking_session, write_sessions
 from agenttime_tui.demo.work_folder import write_work_folder
 from agenttime_tui.history.store import Store
 from agenttime_tui.library.library import Library
@@ -20,12 +21,11 @@ STILL_S = 29_400.0  # into the run, for the commands that print and exit: Verify
 
 
 @contextmanager
-def demo_library(
-    into_run_s: float = STILL_S, speed: float = 0.0, first_run: bool = False
-) -> Iterator[Library]:
+def demo_library(into_run_s: float = STILL_S, speed: float = 0.0, several: bool = False) -> Iterator[Library]:
     """Its clock starts now, `into_run_s` after the live run did, and runs at `speed`.
 
-    The lines are written as that clock reaches them. `first_run` adds a live run of a new workflow.
+    The lines are written as that clock reaches them. `several` adds two runs of new workflows
+    and a session.
     """
     with tempfile.TemporaryDirectory(prefix="agenttime-demo-") as folder:
         folder = os.path.realpath(folder)
@@ -48,7 +48,16 @@ def demo_library(
             library = Library(Roots((config,), ()), store, Settings(), clock, simulated=True)
             clock()
             write_work_folder(project, library)
-            if first_run:
-                live.append(item_run(config, os.path.join(folder, "api"), began - into_run_s / 2, DEMO_ITEMS))
+            if several:
+                live += _beside_the_live_run(config, folder, project, began - into_run_s)
                 clock()
             yield library
+
+
+def _beside_the_live_run(config: str, folder: str, project: str, start: float) -> list[RunLog]:
+    limit = limit_after(start)
+    return [
+        item_run(config, os.path.join(folder, "api"), start + 900, DEMO_ITEMS, limit=limit),
+        hotfix_run(config, project, start + 300, limit),
+        asking_session(config, os.path.join(folder, "site"), start + 5 * 3600),
+    ]

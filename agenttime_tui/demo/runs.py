@@ -1,8 +1,10 @@
 """The demo's simulated project: a history of small fixes and large features, and one run to watch."""
 
+import os
 import random
 
 from agenttime_tui.demo.logs import RunLog
+from agenttime_tui.timing.intervals import Interval
 
 FEATURE = ("Spec", "Build", "Integrate", "Verify", "Fix", "Reverify", "Commit")
 SMALL_FIX = ("Build", "Verify", "Fix", "Commit")
@@ -67,13 +69,33 @@ def past_runs(config: str, project: str, until: float) -> list[RunLog]:
     return logs
 
 
+def limit_after(start: float) -> Interval:
+    """When the usage limit comes and resets, in the night that begins with the live run."""
+    building = start + 48 * 60 + 0.1
+    return building + 1.7 * _HOUR, building + 2.75 * _HOUR
+
+
+def hotfix_run(config: str, project: str, start: float, limit: Interval) -> RunLog:
+    """In a worktree. The limit ends its agents, and with them the run."""
+    worktree = os.path.join(project, ".claude", "worktrees", "hotfix")
+    log = RunLog(config, "wf_90c3be41-5fa", "migrate", ("Survey", "Migrate", "Check"), worktree)
+    player = _Player(log, start, random.Random("hotfix"), 1.0)
+    player.stage("Survey", "survey", 1, 55, spread=0)
+    hit, reset = limit
+    for index, table in enumerate(("orders", "users", "stock")):
+        agent = log.agent(f"migrate:{table}", "Migrate", player.at + index / 100)
+        agent.work(hit - agent.at + 9 * index, player.rng, _STEP_S).limit(reset).failed()
+    log.record()
+    return log
+
+
 def live_run(config: str, project: str, start: float) -> RunLog:
     """Spec finishes, Build meets a usage limit, and Verify runs far past its p90."""
     rng = random.Random("live")
     log = RunLog(config, "wf_5e1f0d3a-7c2", "build-queue", FEATURE, project)
     player = _Player(log, start, rng, 1.0)
     player.stage("Spec", "spec", 1, 48, spread=0)
-    hit, reset = player.at + 1.7 * _HOUR, player.at + 2.75 * _HOUR
+    hit, reset = limit_after(start)
     for index, minutes in enumerate((171, 64, 148, 77, 96, 128, 55), 1):
         agent = log.agent(f"build1:B{index}", "Build", player.at + index / 100)
         before = min(minutes * 60.0, hit - agent.at + rng.uniform(0, 40))

@@ -53,3 +53,10 @@ def write_sessions(config: str, project: str, until: float) -> None:
                 log.call("Bash").result(rng.uniform(150, 210))
             log.answer(rng.uniform(5, 20))
         log.write()
+
+
+def asking_session(config: str, project: str, asks_at: float) -> RunLog:
+    """It asks its user a question, and has the answer after an hour. Nothing is written yet."""
+    log = SessionLog(config, "question", asks_at - 600, project).prompt()
+    log.work(595).call("AskUserQuestion").result(3600).work(300)
+    return log.answer().run

@@ -197,6 +197,13 @@ class RunReader:
         return self.engine.snapshot(now, self.alive, by)
 
     @property
+    def mark(self) -> object:
+        """Changes whenever it has learnt something."""
+        if self._logs.waits_for_clock:  # lines may be taken in though no file has changed
+            return object()
+        return self._signature, len(self.engine.facts), self.alive
+
+    @property
     def skipped(self) -> dict[str, int]:
         return self._logs.skipped()
 

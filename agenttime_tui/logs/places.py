@@ -81,5 +81,11 @@ def run_of_agent(transcript: str, agent: str) -> Source | None:
     return None
 
 
+def worktree_of(folder: str) -> str:
+    """The worktree of the session that keeps these logs, with a dash for each other sign of its name."""
+    project = folder.rpartition(f"{os.sep}projects{os.sep}")[2].partition(os.sep)[0]
+    return project.partition("--claude-worktrees-")[2]
+
+
 def is_script(file_name: str) -> bool:
     return file_name.endswith(".js")

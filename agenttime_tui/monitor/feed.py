@@ -6,10 +6,12 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from agenttime_tui.alerts.overview import Overview
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.resolve import NamedRun
 from agenttime_tui.monitor.notices import Notice
+from agenttime_tui.monitor.presence import Presence
 from agenttime_tui.monitor.run_files import RunFiles
 from agenttime_tui.monitor.snapshots import SnapshotMaker
 from agenttime_tui.timing.calls import CallLog, Detail
@@ -17,6 +19,7 @@ from agenttime_tui.timing.model import Agent, GroupBy, Run
 from agenttime_tui.timing.run_summary import RunSummary
 
 _DETAILS_KEPT = 20
+_PRESENCE_KEPT_S = 60.0
 
 
 class Selection(NamedTuple):
@@ -27,6 +30,7 @@ class Selection(NamedTuple):
     agents: tuple[str, ...] = ()  # whose calls it shows
     listing: bool = False  # it lists every run and session
     run_file: str = ""  # the run.json by which the user named the first run
+    overview: bool = False  # it shows all runs, and `run` is only the one under the cursor
 
 
 class Frame(NamedTuple):
@@ -39,15 +43,16 @@ class Frame(NamedTuple):
     planning: bool = False  # the plan of the run that is shown is being made again
     status: str = ""  # a few words for the key bar
     notices: tuple[Notice, ...] = ()
+    overview: Overview = Overview()
+    warnings: tuple[str, ...] = ()  # about the watch itself; `snapshot` has them too
 
 
 class Feed(ABC):
     def __init__(self, library: Library, selection: Selection) -> None:
         self._library, self.selection = library, selection
-        self.maker, self.launches = (
-            SnapshotMaker(library),
-            RunFiles(library, NamedRun(selection.run, selection.run_file).run_files),
-        )
+        self.maker = SnapshotMaker(library)
+        self.launches = RunFiles(library, NamedRun(selection.run, selection.run_file).run_files)
+        self.presence: Presence | None = None  # a replay and the demo have no use for it
         self.wake = threading.Event()
         self._tasks: deque[Callable[[], None]] = deque()
         self._stopping = False
@@ -104,9 +109,23 @@ class Feed(ABC):
     def keep_theme(self, name: str) -> None:
         self.later(lambda: self._library.notes.theme.set(name))
 
+    def note_key(self) -> None:
+        if before := self.presence:
+            self.presence = before.after_key(self._library.clock())
+            if self.presence.key_at // _PRESENCE_KEPT_S != before.key_at // _PRESENCE_KEPT_S:
+                self.later(self.keep_presence)
+
     def stop(self) -> None:
         self._stopping = True
         self.wake.set()
+
+    def keep_presence(self) -> None:
+        """Unless another watch has seen the user since."""
+        kept = self._library.notes.presence.get()
+        if self.presence and not (kept and self.presence.key_at <= kept[0] <= self._library.clock()):
+            self._library.notes.presence.set(
+                (self.presence.key_at, self.presence.left_at, self.presence.back_at)
+            )
 
     def reload_history(self) -> None:
         self.maker.reload()
@@ -132,6 +151,6 @@ class Feed(ABC):
                 detail = call_log_of(agent.id).detail(until, path_of(agent.id))
             self._details[f"{run.id}/{agent.id}"] = agent, detail
             details[agent.id] = detail
-        while len(self._details) > len(wanted) + _DETAILS_KEPT * bool(wanted):
+        while len(self._details) > (len(wanted) + _DETAILS_KEPT if wanted else 0):
             del self._details[next(iter(self._details))]
         return details

@@ -87,7 +87,7 @@ class LiveRuns:
         self._backlog = deque(sorted([*first, *found.values(), *last], key=lambda s: s.kind != "workflow"))
 
     def read_backlog(self, now: float, until_live: bool = False) -> None:
-        """For a moment, or only until a live workflow turns up."""
+        """For a moment, or only until a live workflow turns up and no other is known to be live."""
         if not self._surveyed and not (until_live and self._backlog):
             self._survey()
         deadline = time.monotonic() + _SLICE_S
@@ -100,13 +100,22 @@ class LiveRuns:
                 self.readers[source.id].glance(now)
             elif source.id not in forgotten and self._is_due(source):
                 read[source.id] = self._catching_up.read_unsaved(source, self._clients)
-                if until_live and (run := read[source.id].snapshot(now)) and run.live:
+                if (
+                    until_live
+                    and not self._next_was_live()
+                    and (run := read[source.id].snapshot(now))
+                    and run.live
+                ):
                     break
         save_all(list(read.values()), now)
         starting = [reader for reader in read.values() if self.is_starting(reader)]
         live = self._library.listed([reader for reader in read.values() if reader.head.live])
         self.readers.update((reader.id, reader) for reader in (*starting, *live))
         self.runs_to_read = sum(source.kind == "workflow" for source in self._backlog)
+
+    def _next_was_live(self) -> bool:
+        head = self._library.head(self._backlog[0].id) if self._backlog else None
+        return bool(head and head.live)
 
     def is_starting(self, reader: RunReader) -> bool:
         """It has no line yet, but its folder is new."""

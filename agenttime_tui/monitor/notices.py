@@ -39,6 +39,10 @@ class Notifier:
         """Whether the run was live when last seen."""
         return run_id in self._ringing
 
+    def follow(self, run_id: str) -> None:
+        """Its end is news, though it was never seen live."""
+        self._ringing.setdefault(run_id, set())
+
     def notices(self, snapshot: Snapshot) -> list[Notice]:
         """A run that was over before it was first seen is no news."""
         run = snapshot.run

@@ -1,6 +1,7 @@
 """Sets a run against history and the user's own files."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from agenttime_tui.alerts.rules import alerts_of
 from agenttime_tui.alerts.snapshot import Snapshot
@@ -10,8 +11,12 @@ from agenttime_tui.library.library import Library
 from agenttime_tui.library.plans import PlanHistory, Plans, fresh_plans
 from agenttime_tui.library.resolve import NamedRun
 from agenttime_tui.library.run_reader import RunReader
-from agenttime_tui.text import rough
-from agenttime_tui.timing.model import GroupBy, Run
+from agenttime_tui.logs import places
+from agenttime_tui.text import clean, rough
+from agenttime_tui.timing.model import OVER, GroupBy, Run
+
+if TYPE_CHECKING:
+    from agenttime_tui.alerts.overview import Overview
 
 _AHEAD_S = 120.0  # clocks that differ by less are not worth a word
 
@@ -29,11 +34,14 @@ class SnapshotMaker:
         self._forecaster = Forecaster(self.past, self._library.rules.wait_stages, self._library.prices)
         self._track_records: dict[str, str] = {}
 
-    def snapshot(self, reader: RunReader, run: Run, plans: Plans | None) -> Snapshot:
+    def snapshot(
+        self, reader: RunReader, run: Run, plans: Plans | None, with_finish: bool = True
+    ) -> Snapshot:
         """`run` is the reader's, by stage: as it stands, or at an earlier moment."""
         outlook = NO_OUTLOOK
         if run.kind == "workflow" and run.stages:
-            outlook = self._forecaster.outlook(run, plans and plans.latest)
+            outlook_of = self._forecaster.outlook if with_finish else self._forecaster.stages
+            outlook = outlook_of(run, plans and plans.latest)
         warnings = []
         if run.incomplete:
             warnings.append(
@@ -47,6 +55,7 @@ class SnapshotMaker:
             alerts=alerts_of(run, outlook, self._library.settings.silence),
             skipped=tuple(sorted(reader.skipped.items())),
             resume=_resume(run),
+            worktree=clean(places.worktree_of(run.origins[0].folder)) if run.origins else "",
             warnings=tuple(warnings),
             simulated=self._library.simulated,
             prices=self._library.prices,
@@ -81,6 +90,17 @@ class SnapshotMaker:
             self.explained(self.snapshot(reader, run, plans), plans)
         )
         return snapshot.grouped(engine.snapshot(now, alive, by) if by != "stage" else None)
+
+    def still_of_all(self, at: float | None = None) -> "Overview":
+        """The runs that are live or newly ended, or were at that moment."""
+        from agenttime_tui.alerts.overview import overview_of
+        from agenttime_tui.monitor.ended_runs import newly_ended
+
+        now = self._library.clock() if at is None else at
+        begun = [run for run in self.runs if at is None or run.start <= at]
+        live = [run for run in begun if run.state not in OVER or run.end > now]
+        ended = newly_ended([run for run in begun if run.end <= now], now)
+        return overview_of([self.still(NamedRun(run.id), at=at) for run in (*live, *ended)], now)
 
     def merged(self, snapshots: Sequence[Snapshot]) -> Snapshot:
         """Several runs as one table."""

@@ -7,30 +7,60 @@ from agenttime_tui.library.library import QUICK_HISTORY, Library
 from agenttime_tui.library.plans import request_for, stored_plans
 from agenttime_tui.library.resolve import preferred
 from agenttime_tui.library.run_reader import RunReader
+from agenttime_tui.timing.endings import NEWLY_ENDED_S
 
 if TYPE_CHECKING:
+    from agenttime_tui.alerts.overview import Entry
     from agenttime_tui.alerts.snapshot import Snapshot
 
-_NEWLY_ENDED_S = 1800.0
-_LATEST = 5  # runs looked at for one that has newly ended
+_JUST_ENDED_S = 1800.0
+_LATEST = 8  # runs looked at for those that have newly ended
 
 
-def status_snapshots(library: Library, live: list[RunReader], session: str, folder: str) -> "list[Snapshot]":
-    """The live runs, and those that have just stopped or failed. That of `session` or `folder` leads."""
+def status_snapshots(
+    library: Library, live: list[RunReader], session: str, folder: str, alone: bool = False
+) -> "list[Snapshot]":
+    """That of `session` leads, or else the worst. With `alone`, no other run than the given one counts.
+
+    A run that has failed or stopped counts for half an hour, and while others are live for as long as
+    it needs the user. Only the leading run gets a finish time, which is most of the work.
+    """
     now, readers = library.clock(), {reader.id: reader for reader in live}
-    ended = [run for run in library.summaries("workflow", _LATEST) if now - run.end < _NEWLY_ENDED_S]
-    readers |= {run.id: library.stored(run.id) for run in ended if run.id not in readers}
+    for summary in [] if alone else library.summaries("workflow", _LATEST):
+        is_new = now - summary.end < (NEWLY_ENDED_S if live else _JUST_ENDED_S)
+        if is_new and summary.state in ("failed", "stopped") and summary.id not in readers:
+            readers[summary.id] = library.stored(summary.id)
     plans = {run_id: stored_plans(library, run_id) for run_id in readers}
     background_plans.start(
         library, [i for i, reader in readers.items() if request_for(library, reader, plans[i])]
     )
-    found = filter(None, (reader.snapshot(now) for reader in readers.values()))
-    runs = [run for run in found if run.state != "completed" or readers[run.id] in live]
+    runs = [run for reader in readers.values() if (run := reader.snapshot(now))]
     if not runs:
         return []
-    from agenttime_tui.monitor.snapshots import SnapshotMaker  # only now: most of the time no run is live
+    # Only now: most of the time no run is live.
+    from agenttime_tui.alerts.overview import overview_of
+    from agenttime_tui.monitor.snapshots import SnapshotMaker
 
-    own = [run for run in runs if session and any(origin.session == session for origin in run.origins)]
-    first = preferred(own or runs, folder=folder)
     maker = SnapshotMaker(library, QUICK_HISTORY)
-    return [maker.snapshot(readers[run.id], run, plans[run.id]) for run in runs if run.id == first]
+    snapshots = [maker.snapshot(readers[run.id], run, plans[run.id], with_finish=False) for run in runs]
+    if len(snapshots) > 1:
+        entries = [entry for entry in overview_of(snapshots, now).entries if _counts(entry, now)]
+        snapshots = _in_order(entries, session, folder)
+    if not snapshots:
+        return []
+    first = snapshots[0].run
+    return [maker.snapshot(readers[first.id], first, plans[first.id]), *snapshots[1:]]
+
+
+def _counts(entry: "Entry", now: float) -> bool:
+    run = entry.snapshot.run
+    return entry.standing != "relaunched" and (entry.is_troubled or now - run.end < _JUST_ENDED_S)
+
+
+def _in_order(entries: "list[Entry]", session: str, folder: str) -> "list[Snapshot]":
+    """A live run leads if there is one, since only it has figures to give."""
+    live = [entry for entry in entries if entry.snapshot.run.live] or entries
+    own = [e for e in entries if any(origin.session == session for origin in e.snapshot.run.origins)]
+    worst = [entry for entry in live if entry.standing == live[0].standing]
+    first = preferred([entry.snapshot.run for entry in own or worst], folder=folder)
+    return sorted((entry.snapshot for entry in entries), key=lambda snapshot: snapshot.run.id != first)

@@ -10,6 +10,7 @@ from agenttime_tui.timing.totals import LogTotals
 
 ABANDONED_S = 6 * 3600.0  # silence after which a run with no known client counts as stopped
 _SESSION_LEFT_S = 3600.0  # the same for a session that only waits for its user
+NEWLY_ENDED_S = 16 * 3600.0  # from an evening to the next morning
 _LAG_S = 2.0  # an agent's last line can be stamped a moment after its launch has ended
 
 

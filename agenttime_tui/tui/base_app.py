@@ -1,9 +1,13 @@
 """What every screen may ask of its application, whether that watches or only draws a picture."""
 
+from typing import Literal
+
 from textual.app import App
 
 from agenttime_tui.monitor.feed import Frame
 from agenttime_tui.tui import style
+
+WayBack = Literal["", "back", "all runs"]
 
 
 class BaseApp(App[None], inherit_bindings=False):
@@ -35,8 +39,9 @@ class BaseApp(App[None], inherit_bindings=False):
         return None
 
     @property
-    def can_go_back(self) -> bool:
-        return False
+    def way_back(self) -> WayBack:
+        """Where Esc leads."""
+        return ""
 
     @property
     def status(self) -> str:

@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.screen import Screen
 
 from agenttime_tui.monitor.feed import Frame
-from agenttime_tui.tui.base_app import BaseApp
+from agenttime_tui.tui.base_app import BaseApp, WayBack
 from agenttime_tui.tui.help import Help
 from agenttime_tui.tui.key_bar import KeyBar
 from agenttime_tui.tui.layout import PanelLayout
@@ -36,6 +36,7 @@ def screen_keys(panels: Sequence[type[Panel[Any]]], *own: Binding) -> list[Bindi
     keys: list[BindingType] = [
         Binding("enter", "app.open", "open"),
         Binding("escape,backspace", "back", "back"),
+        Binding("escape,backspace", "all_runs", "all runs"),
         *own,
     ]
     if len(panels) > 1:
@@ -78,6 +79,7 @@ class PanelScreen(Screen[None], Generic[Subject], inherit_bindings=False):
         self._with_content: list[Panel[Any]] = []
         self._had_room: list[Panel[Any]] = []  # the panels on the screen before one filled it
         self._filled_by_choice = False
+        self._way_back_shown: WayBack = ""
 
     def subject(self, frame: Frame) -> Subject | None:
         """What the panels are about, if the frame has it."""
@@ -130,8 +132,9 @@ class PanelScreen(Screen[None], Generic[Subject], inherit_bindings=False):
         self.update_classes(size_classes(app.size) | {"-away": app.away_since is not None})
         frame, subject = app.frame, self.subject(app.frame)
         self.show_panels(subject, frame)
-        if (with_content := [panel for panel in self.panels if panel.has_content]) != self._with_content:
-            self._with_content = with_content
+        with_content = [panel for panel in self.panels if panel.has_content]
+        if (with_content, self._way_back) != (self._with_content, self._way_back_shown):
+            self._with_content, self._way_back_shown = with_content, self._way_back
             self.refresh_bindings()
         viewing = self.viewing_now()
         heading = self.heading(subject, frame, viewing)
@@ -200,10 +203,19 @@ class PanelScreen(Screen[None], Generic[Subject], inherit_bindings=False):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "back":
-            return bool(self._help or self.maximized or self.app.can_go_back)
+            return self._way_back == "back"
+        if action == "all_runs":
+            return self._way_back == "all runs"
         if action == "next_panel":
             return len(self._with_content) > 1
         return bool(self._with_content) or action not in ("fill", "go_to")
+
+    @property
+    def _way_back(self) -> WayBack:
+        return "back" if self._help or self.maximized else self.app.way_back
+
+    async def action_all_runs(self) -> None:
+        await self.run_action("app.go_back")
 
     async def action_back(self) -> None:
         if self._help:

@@ -11,10 +11,12 @@ from rich.color import Color
 from textual.screen import Screen
 from textual.strip import Strip
 
+from agenttime_tui.alerts.overview import Overview
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.monitor.feed import Frame
 from agenttime_tui.text import clean
 from agenttime_tui.tui.base_app import BaseApp
+from agenttime_tui.tui.overview_screen import OverviewScreen
 from agenttime_tui.tui.panel_screen import PanelScreen
 from agenttime_tui.tui.screens import RunScreen
 from agenttime_tui.tui.style import DARK, LIGHT, strip_of
@@ -23,7 +25,8 @@ from agenttime_tui.views.title_bar import date_line
 
 Format = Literal["png", "svg", "txt"]
 
-_ROWS_BESIDES_STAGES = 80  # more than the heading and the other panels of a picture take
+_OTHER_ROWS = 80  # more than a picture takes besides its stages or its runs
+_ROWS_A_RUN = 5
 
 
 def picture(screen: PanelScreen[Any], form: Format) -> bytes:
@@ -40,7 +43,7 @@ def _strips(screen: PanelScreen[Any]) -> list[Strip]:
     app, viewing = screen.app, screen.viewing_now()._replace(picture=True)
     frame = app.frame
     heading = screen.heading(screen.subject(frame), frame, viewing)
-    date = date_line(frame.snapshot.run.now if frame.snapshot else time.time(), viewing)
+    date = date_line(frame.snapshot.run.now if frame.snapshot else frame.overview.now, viewing)
     *strips, last = (strip_of([(" ", ""), *line], app.size.width, app.palette) for line in (*heading, date))
     shown = [panel for panel in screen.panels if panel.is_on_screen]
     for _, band in groupby(shown, key=lambda panel: panel.region.y):
@@ -77,18 +80,30 @@ def save_picture(screen: PanelScreen[Any]) -> str:
         return f"Could not save {clean(path, 1000)}: {error.strerror}"
 
 
-def picture_of_run(snapshot: Snapshot, form: Format, width: int, light: bool, utc: bool) -> bytes:
-    """The run's screen, sized to its content. It needs no terminal."""
-    app = _PictureApp(Frame(snapshot, {}, {}, {}, frozenset()), LIGHT if light else DARK)
-    app.utc, app.form = utc, form
-    height = 2 * len(snapshot.run.stages) + len(snapshot.run.to_come) + _ROWS_BESIDES_STAGES
+def picture_of(subject: Overview | Snapshot, form: Format, width: int, light: bool, utc: bool) -> bytes:
+    """The screen of one run or of all, sized to its content. It needs no terminal."""
+    frame = Frame(None, {}, {}, {}, frozenset())
+    if isinstance(subject, Overview):
+        frame, runs = frame._replace(overview=subject), subject.runs
+        height = _ROWS_A_RUN * len(runs) + _OTHER_ROWS
+    else:
+        frame, runs = frame._replace(snapshot=subject), [subject]
+        height = 2 * len(subject.run.stages) + len(subject.run.to_come) + _OTHER_ROWS
+    app = _PictureApp(frame, LIGHT if light else DARK)
+    app.utc, app.form, app.simulated = utc, form, any(own.simulated for own in runs)
     asyncio.run(app.run_async(headless=True, size=(width, height)))
     if app.crash:
         raise app.crash
     return app.picture
 
 
-class _PictureScreen(RunScreen):
+class _RunPicture(RunScreen):
+    DEFAULT_CLASSES = "-picture"
+    AUTO_FOCUS = ""
+    LIVE = False
+
+
+class _OverviewPicture(OverviewScreen):
     DEFAULT_CLASSES = "-picture"
     AUTO_FOCUS = ""
     LIVE = False
@@ -99,7 +114,7 @@ class _PictureApp(BaseApp):
     picture = b""
 
     def get_default_screen(self) -> Screen[Any]:
-        return _PictureScreen()
+        return _RunPicture() if self.frame.snapshot else _OverviewPicture()
 
     def on_ready(self) -> None:
         assert isinstance(self.screen, PanelScreen)

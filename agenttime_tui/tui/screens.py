@@ -13,6 +13,7 @@ from agenttime_tui.views.answers import answers, no_runs
 from agenttime_tui.views.compare import compare_heading
 from agenttime_tui.views.content import Viewing
 from agenttime_tui.views.lines import Line
+from agenttime_tui.views.overview_heading import other_runs
 from agenttime_tui.views.stage import stage_heading
 from agenttime_tui.views.title_bar import not_started, title_bar
 
@@ -39,7 +40,9 @@ class RunScreen(PanelScreen[Snapshot]):
         return frame.snapshot
 
     def heading(self, subject: Snapshot | None, frame: Frame, viewing: Viewing) -> list[Line]:
-        return answers(subject, viewing) if subject else no_runs(self.app.looked_in, frame.busy, viewing)
+        if not subject:
+            return no_runs(self.app.looked_in, frame.busy, viewing)
+        return answers(subject, viewing) + other_runs(frame.overview, subject, viewing)
 
     def show_panels(self, subject: Snapshot | None, frame: Frame) -> None:
         """The others keep to the stage under the cursor."""

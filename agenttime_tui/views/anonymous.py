@@ -1,5 +1,6 @@
 """A snapshot with its project's, run's and agents' names replaced."""
 
+from agenttime_tui.alerts.overview import Overview
 from agenttime_tui.alerts.rules import alerts_of
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.timing.model import Agent
@@ -58,8 +59,20 @@ def anonymous(snapshot: Snapshot) -> Snapshot:
     shown = {alert.kind for alert in snapshot.alerts}
     alerts = tuple(alert for alert in alerts_of(run, outlook) if alert.kind in shown)
     return snapshot._replace(
-        run=run, outlook=outlook, alerts=alerts, notes=(), resume="", work="", warnings=()
+        run=run, outlook=outlook, alerts=alerts, notes=(), resume="", worktree="", work="", warnings=()
     )
+
+
+def anonymous_overview(overview: Overview) -> Overview:
+    """Runs and projects are numbered, so that they can still be told apart."""
+    entries = []
+    projects: dict[str, int] = {}
+    for number, entry in enumerate(overview.entries, 1):
+        project = projects.setdefault(entry.snapshot.run.project, len(projects) + 1)
+        snapshot = anonymous(entry.snapshot)
+        run = snapshot.run._replace(id=f"run {number}", name=f"run {number}", project=f"project {project}")
+        entries.append(entry._replace(snapshot=snapshot._replace(run=run)))
+    return overview._replace(entries=tuple(entries))
 
 
 def _tool(name: str) -> str:

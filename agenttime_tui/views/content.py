@@ -18,6 +18,7 @@ class Viewing(NamedTuple):
     utc: bool = False
     zoom: float = 1.0
     pan: float = 1.0  # where the visible part of a zoomed time axis lies, from 0 to 1
+    run: str = ""  # the one under the overview's cursor
     stage: str = ""  # the one under the cursor
     with_lanes: bool = False  # the agents' lanes are on the screen, and the timeline lines up with them
     alert: int = 0  # which alert leads

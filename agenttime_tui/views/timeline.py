@@ -55,7 +55,7 @@ def timeline(snapshot: Snapshot, viewing: Viewing) -> Content:
         len(graph) + len(stages),
         row,
         start=len(graph) + chosen,
-        notes=_legend(snapshot),
+        notes=timeline_legend(run.limit_s >= 1, finish is not None),
         bottom=axis_border(axis, offset, viewing),
         stretch=(len(names), len(names) + _graph_most(snapshot)),
     )
@@ -66,10 +66,10 @@ def _graph_most(snapshot: Snapshot) -> int:
     return min(_GRAPH_MOST, 2 * max(stage.clocks.agents for stage in snapshot.run.stages))
 
 
-def _legend(snapshot: Snapshot) -> list[Line]:
+def timeline_legend(has_limit: bool, has_finish: bool) -> list[Line]:
     legend: list[Line] = []
-    if snapshot.run.limit_s >= 1:
+    if has_limit:
         legend.append([("░", "warn"), (" limit", "dim")])
-    if snapshot.outlook.finish:
+    if has_finish:
         legend.append([("┄ to the finish", "dim")])
     return legend

@@ -22,7 +22,7 @@ def title_bar(snapshot: Snapshot, viewing: Viewing, *crumbs: str, among: Sequenc
     if roomy:
         pattern = "%H:%M:%S UTC" if viewing.utc else "%H:%M:%S"
         end.append((gap + written(run.now, pattern, viewing.utc), "dim"))
-    path = [wording.title(run) if roomy else run.name, *crumbs]
+    path = [wording.title(run, snapshot.worktree) if roomy else run.name, *crumbs]
     while len(path) > 1 and cells(" › ".join(path) + plain(end)) > viewing.width:
         del path[0]
     if among and cells(path[-1]) > (room := viewing.width - cells(plain(end))):

@@ -1,41 +1,115 @@
-"""A status update: a few lines of Markdown to paste."""
+"""A status update: a few plain lines of Markdown to post, on one run or on all."""
 
-from agenttime_tui.alerts.alert import LOOK
+from agenttime_tui.alerts.overview import Overview
 from agenttime_tui.alerts.snapshot import Snapshot
-from agenttime_tui.text import rough
-from agenttime_tui.views import wording
-from agenttime_tui.views.formats import written, zone
-from agenttime_tui.views.signs import stage_sign
+from agenttime_tui.text import counted, listed, rough
+from agenttime_tui.timing.prices import Cost, total_cost
+from agenttime_tui.views import briefs, wording
+from agenttime_tui.views.formats import clock, written, zone
+from agenttime_tui.views.money import dollars
 from agenttime_tui.views.tables import markdown
 
-_STAGES_SHOWN = 12
+_TROUBLES_SHOWN = 3
+_STAGES_NAMED = 6
 
 
 def status_update(snapshot: Snapshot, utc: bool) -> str:
     run = snapshot.run
-    when = f"{written(run.now, '%b %d %H:%M', utc)} {zone(run.now, utc)}{', simulated' * snapshot.simulated}"
-    alerts = [
-        wording.with_reset_time(alert, run.now, utc) for alert in snapshot.alerts if alert.severity >= LOOK
-    ]
-    stages = [
-        f"{stage_sign(snapshot, stage)[0]} "
-        + (
-            f"{stage.name} {rough(stage.clocks.wall_s)}"
-            if stage.clocks.recorded
-            else wording.against_history(snapshot, stage)
-        )
-        for stage in run.stages[-_STAGES_SHOWN:]
-    ]
-    split = (
-        "" if run.clocks.recorded else ", ".join(f"{rough(s)} {name}" for name, s in wording.time_split(run))
-    )
+    title = markdown(wording.title(run, snapshot.worktree))
     points = [
-        *(alerts[:3] if alerts and run.live else [wording.headline(snapshot), *alerts[:2]]),
-        wording.progress_words(snapshot),
-        f"Stages: {'… · ' * (len(run.stages) > _STAGES_SHOWN)}{' · '.join(stages)}",
-        f"Still to come: {', '.join(run.to_come[:_STAGES_SHOWN])}" if run.live and run.to_come else "",
-        wording.finish_time(snapshot, utc, with_zone=True),
-        f"Elapsed {rough(run.elapsed_s)}{': ' if split else ''}{split}",
+        ("Progress", markdown(_progress(snapshot))),
+        ("Finish" if run.live else "Ended", markdown(_finish(snapshot, run.now, utc))),
+        *(("Trouble", markdown(what)) for what in _troubles(snapshot, utc, _TROUBLES_SHOWN)),
+        ("Cost", _cost(snapshot.cost, run.live)),
     ]
-    lines = [f"**{markdown(wording.title(run))}**: {wording.health(snapshot)[0]} ({when})"]
-    return "\n".join(lines + [f"- {markdown(point)}" for point in points if point]) + "\n"
+    lines = [f"**{title}**: {_health(snapshot)} ({_when(run.now, snapshot.simulated, utc)})"]
+    lines += [f"- {name}: {text}" for name, text in points if text]
+    return "\n".join(lines) + "\n"
+
+
+def overview_update(overview: Overview, utc: bool) -> str:
+    """A line a run, the worst first. Plain sessions are nobody else's business."""
+    runs = overview.runs
+    if len(runs) == 1:
+        return status_update(runs[0], utc)
+    when = _when(overview.now, any(own.simulated for own in runs), utc)
+    if not runs:
+        return f"No run is live or newly ended ({when}).\n"
+    titles = briefs.titles(runs, utc)
+    lines = [f"**{counted(len(runs), 'run')}** ({when})"]
+    for own in runs:
+        finish = _finish(own, overview.now, utc)
+        sentences = [
+            f"{_health(own)}.",
+            *_troubles(own, utc, 1),
+            _progress(own),
+            f"{'Finish' if own.run.live else 'Ended'} {finish}",
+        ]
+        cost = f" {amount}." if (amount := _amount(own.cost)) else ""
+        text = markdown(" ".join(filter(None, sentences)))
+        lines.append(f"- **{markdown(titles[own.run.id])}**: {text}{cost}")
+    if cost := _cost(total_cost(own.cost for own in runs), any(own.run.live for own in runs)):
+        lines.append(f"- Cost of all: {cost}")
+    return "\n".join(lines) + "\n"
+
+
+def _when(now: float, simulated: bool, utc: bool) -> str:
+    when = f"{written(now, '%b %d %H:%M', utc)} {zone(now, utc)}"
+    return f"{when}, simulated" if simulated else when
+
+
+def _health(snapshot: Snapshot) -> str:
+    """The reader is not the one whom the run needs."""
+    return wording.health(snapshot)[0].replace("needs you", "needs its owner")
+
+
+def _progress(snapshot: Snapshot) -> str:
+    run, done = snapshot.run, briefs.done_of(snapshot)
+    if not run.stages:
+        return "No agent started."
+    stages = listed([stage.name for stage in run.stages if stage.clocks.in_flight], _STAGES_NAMED)
+    now_in = f"; now in {stages}" if stages else ""
+    if run.kind == "session":
+        text, now_in = f"{counted(run.clocks.steps, 'step')} in", ""
+    elif done and done.unit == "stage" and stages:
+        text, now_in = f"In {stages}, stage {done.done + 1} of {done.total}, after", ""
+    elif done:
+        text = f"{done.done:,} of {'' if done.exact else 'about '}{counted(done.total, done.unit)} done in"
+    else:
+        text = f"{counted(sum(agent.activity == 'done' for agent in run.agents), 'agent')} done in"
+    lost = f" ({rough(run.limit_s)} of it lost to limits)" if run.limit_s >= 60 else ""
+    return f"{text} {rough(run.elapsed_s)}{lost}{now_in}."
+
+
+def _finish(snapshot: Snapshot, now: float, utc: bool) -> str:
+    run, finish = snapshot.run, snapshot.outlook.finish
+    if not run.live:
+        return f"{clock(run.end, now, utc)}."
+    if not finish:
+        return f"not known, as {snapshot.outlook.unknown}." if snapshot.outlook.unknown else "not known."
+    if briefs.is_held(snapshot):
+        return f"about {wording.work_left(finish)} after it goes on."
+    likely, latest = clock(finish.p50_at, now, utc), clock(finish.p90_at, now, utc)
+    text = f"about {likely}" if likely == latest else f"about {likely}, very likely by {latest}"
+    stage = wording.current_stage(run)
+    return f"{text}, if {stage.name} ends now." if stage.waits and stage.clocks.in_flight else f"{text}."
+
+
+def _troubles(snapshot: Snapshot, utc: bool, most: int) -> list[str]:
+    every = [what for what, _ in briefs.troubles(snapshot, utc)]
+    if len(every) > most:
+        every[most - 1] += f" (And {len(every) - most} more.)"
+    return every[:most]
+
+
+def _amount(cost: Cost) -> str:
+    """Its dollar sign is ours and needs no escape, which would show where Markdown is not read."""
+    if cost.priced_usd < 0.005:
+        return ""
+    return dollars(cost.priced_usd) if cost.whole else f"{dollars(cost.priced_usd)} or more"
+
+
+def _cost(cost: Cost, live: bool) -> str:
+    if not (amount := _amount(cost)):
+        return ""
+    return f"{amount} so far, at list price." if live else f"{amount} at list price."

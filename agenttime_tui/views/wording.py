@@ -1,8 +1,10 @@
 """A run in a few words: is it healthy, if not why, and when will it end."""
 
+from collections import Counter
+
 from agenttime_tui.alerts.alert import ACT, LOOK, Alert, doing
 from agenttime_tui.alerts.snapshot import Snapshot
-from agenttime_tui.forecast.outlook import StageProgress
+from agenttime_tui.forecast.outlook import Finish, StageProgress
 from agenttime_tui.text import counted, listed, rough, span
 from agenttime_tui.timing.alert_kinds import AlertKind
 from agenttime_tui.timing.model import Ending, LossCause, Run, RunState, Stage, project_name
@@ -33,10 +35,10 @@ _IN_BRIEF: dict[AlertKind, str] = {
     "client_gone": "client gone",
 }
 _FAILURES: dict[LossCause, str] = {
-    "credit": "the account ran out of API credit",
-    "login": "the login had expired",
-    "limit": "a limit took agents",
-    "api": "API errors took agents",
+    "credit": "Lack of API credit",
+    "login": "An expired login",
+    "limit": "A limit",
+    "api": "API errors",
 }
 _STOPS: dict[Ending, str] = {
     "client": "The client ended before the run did.",
@@ -55,8 +57,9 @@ _TROUBLES: dict[Trouble, str] = {
 }
 
 
-def title(run: Run) -> str:
-    return " › ".join(filter(None, [project_name(run.project), run.name]))
+def title(run: Run, worktree: str = "") -> str:
+    name = f"{run.name} ({worktree})" if worktree else run.name
+    return " › ".join(filter(None, [project_name(run.project), name]))
 
 
 def worst(snapshot: Snapshot) -> Alert | None:
@@ -100,18 +103,31 @@ def headline(snapshot: Snapshot) -> str:
 
 
 def _ending(run: Run) -> str:
-    unrun = f" {listed(list(run.to_come))} never ran." if run.to_come else ""
     if run.kind == "session":
         return "The session is over."
-    if run.state == "failed" and run.record and run.record.status == "completed":
-        causes = {agent.cause for agent in run.lost if not agent.replaced}
-        why = next((words for cause, words in _FAILURES.items() if cause in causes), "no agent returned")
-        return f"The client's record says completed, but {why}.{unrun}"
-    if run.state == "failed":
-        return f"The workflow's script threw an error.{unrun}"
+    unrun = f" {listed(list(run.to_come))} never ran." if run.to_come else ""
     if run.state == "completed":
         return f"Completed with {counted(run.clocks.agents, 'agent')}.{unrun}"
-    return _STOPS.get(run.ended_by, "The run was stopped.") + unrun
+    why = why_it_ended(run)
+    if run.state == "failed" and run.record and run.record.status == "completed":
+        why = f"The client's record says completed, but {why[0].lower()}{why[1:]}"
+    return why + unrun
+
+
+def why_it_ended(run: Run) -> str:
+    """Of one that failed or stopped."""
+    if run.state == "stopped":
+        return _STOPS.get(run.ended_by, "The run was stopped.")
+    lost = Counter(agent.cause for agent in run.lost if not agent.replaced)
+    cause = next((cause for cause in _FAILURES if lost[cause]), None)
+    took = f"{_FAILURES[cause]} took {counted(lost[cause], 'agent')}" if cause else ""
+    if run.record and run.record.status == "completed":
+        return f"{took or 'No agent returned'}."
+    return f"{took}, and the script threw an error." if took else "The workflow's script threw an error."
+
+
+def work_left(finish: Finish) -> str:
+    return rough(round(finish.p50_left_s / 60) * 60 or finish.p50_left_s)
 
 
 def finish_time(snapshot: Snapshot, utc: bool, with_zone: bool = False) -> str:
@@ -134,9 +150,7 @@ def finish_basis(snapshot: Snapshot) -> list[str]:
     """What the finish time rests on, the most telling first."""
     outlook, parts = snapshot.outlook, []
     if outlook.finish:
-        parts.append(
-            f"{rough(round(outlook.finish.p50_left_s / 60) * 60 or outlook.finish.p50_left_s)} of work left"
-        )
+        parts.append(f"{work_left(outlook.finish)} of work left")
         parts += filter(None, [outlook.finish.basis, outlook.slip])
     elif outlook.similar:
         parts.append(f"compared with {counted(len(outlook.similar), 'similar run')}")
@@ -207,35 +221,9 @@ def current_stage(run: Run) -> Stage:
     )
 
 
-def against_history(snapshot: Snapshot, stage: Stage) -> str:
-    usual = snapshot.outlook.stages.get(stage.name)
-    bounds = [("p50", usual.p50_s), ("p90", usual.p90_s)] if usual else []
-    known = ", ".join(f"{name} {rough(value)}" for name, value in bounds if value is not None)
-    spent = rough(usual.spent_s if usual else stage.clocks.working_s)
-    return f"{stage.name} {spent} ({known})" if known else f"{stage.name} {spent}"
-
-
 def in_brief(alert: Alert, now: float) -> str:
     if alert.kind != "rate_limit":
         return _IN_BRIEF[alert.kind]
     if alert.resets_at and alert.resets_at > now:
         return f"limit resets in {rough(alert.resets_at - now)}"
     return "probable throttling" if alert.subject else "rate limit"
-
-
-def status_line(snapshot: Snapshot) -> str:
-    run, alert, finish = snapshot.run, worst(snapshot), snapshot.outlook.finish
-    sign = health(snapshot)[0][0]
-    if not run.live:
-        return " · ".join([f"{sign} {run.name}: {run.state}", *([in_brief(alert, run.now)] if alert else [])])
-    stage = current_stage(run)
-    parts = [f"{sign} {run.name}: {against_history(snapshot, stage)}"]
-    if (progress := snapshot.outlook.progress) and progress.run.queued is not None:
-        parts.append(f"{counts(progress.run)} agents")
-    if finish:
-        parts.append(f"ends ~{clock(finish.p50_at, run.now)}{' + the wait' if stage.waits else ''}")
-    if alert:
-        parts.append(in_brief(alert, run.now))
-    elif run.state != "running":
-        parts.append(STATES[run.state][0][2:])
-    return " · ".join(parts)

@@ -66,7 +66,7 @@ def test_a_first_run_has_its_true_queue_and_a_finish_time(user):
     assert stage(run, "Port")["p50_s"] == pytest.approx(70 * MINUTE, rel=0.1)
     assert "12/38 agents" in user.text("status")
     user.text("snapshot", "-o", "update.md")
-    assert "12 of 38 agents done, 6 at work, 19 queued" in (user.home / "update.md").read_text()
+    assert "12 of 38 agents done in 25m; now in Port" in (user.home / "update.md").read_text()
 
 
 def test_status_has_a_plan_made_in_the_background(user):

@@ -201,8 +201,13 @@ async def test_one_key_gives_a_picture_and_one_a_status_update(user, log):
         await screen.until(lambda: any(saved.name in note.message for note in screen.app._notifications))
         lines = screen.app.clipboard.splitlines()
         assert lines[0].startswith("**shop › night-shift**: ▲ needs a look")
-        assert any("Finish about" in line and time.strftime("%Z") in line for line in lines)
-        assert "Elapsed 1h00: 1h00 working" in lines[-1] and len(lines) < 8
+        assert time.strftime("%Z") in lines[0]
+        assert [line.partition(":")[0] for line in lines[1:]] == [
+            "- Progress",
+            "- Finish",
+            "- Trouble",
+            "- Cost",
+        ]
 
 
 async def test_after_a_night_it_says_what_was_missed(user):

@@ -1,0 +1,127 @@
+"""The overview's Runs panel: a row for each run, and below it what is wrong or what it is doing."""
+
+from collections.abc import Sequence
+
+from agenttime_tui.alerts.overview import Entry, Overview
+from agenttime_tui.views import briefs, wording
+from agenttime_tui.views.columns import Column, figures, table, words
+from agenttime_tui.views.content import Content, Viewing, message
+from agenttime_tui.views.labels import labels_of
+from agenttime_tui.views.lines import Line, Piece, cells, left, wrapped
+from agenttime_tui.views.money import cost_text
+from agenttime_tui.views.title_bar import NARROW
+
+_INDENT: Piece = ("  ", "")
+_MOST_LINES = 3  # below a run's row
+
+
+def overview_runs(overview: Overview, viewing: Viewing) -> Content:
+    entries = overview.entries
+    if not entries:
+        return message("No run is live or newly ended.")
+    notes = [_notes(entry, viewing) for entry in entries]
+    wanted = len(entries) + sum(map(len, notes))
+    shown = _within(notes, viewing.height - len(entries))
+    rows = table(_columns(overview, viewing, in_brief=not all(shown)), entries, viewing.width)
+    lines: list[Line] = []
+    keys: list[str] = []
+    for index, entry in enumerate(entries):
+        most = shown[index]
+        below = notes[index] if most == len(notes[index]) else _notes(entry, viewing, most)
+        lines += [rows.row(index), *([_INDENT, *line] for line in below)]
+        keys += [entry.snapshot.run.id, *[""] * len(below)]
+    return Content(len(lines), lines.__getitem__, keys=keys, stretch=(wanted, wanted))
+
+
+def _within(notes: Sequence[Sequence[Line]], room: int) -> list[int]:
+    """How many of its lines each run gets: one each from the top, then a second, and so on."""
+    shown = [0] * len(notes)
+    for line in range(_MOST_LINES):
+        for index, own in enumerate(notes):
+            if room > 0 and line < len(own):
+                shown[index] += 1
+                room -= 1
+    return shown
+
+
+def _notes(entry: Entry, viewing: Viewing, most: int = _MOST_LINES) -> list[Line]:
+    if not most:
+        return []
+    snapshot = entry.snapshot
+    health, colour = briefs.verdict(entry)
+    line: Line = [(f"{health[2:].capitalize()}: ", colour)]
+    troubles = briefs.troubles(snapshot, viewing.utc)
+    if entry.standing == "relaunched":
+        line.append((f"{troubles[0][0]} Its workflow has been started again.", "dim"))
+    elif troubles:
+        what, advice = troubles[0]
+        line.append((what, ""))
+        if "resume" in advice.lower() and not viewing.picture:
+            advice += " Press r for how."
+        more = f"(+{len(troubles) - 1} more)" if len(troubles) > 1 else ""
+        line += [(f" {words}", "dim") for words in (advice, more) if words]
+    else:
+        line.append((briefs.at_work(snapshot), "dim"))
+    return wrapped(line, viewing.width - len(_INDENT[0]), most)
+
+
+def _columns(overview: Overview, viewing: Viewing, in_brief: bool) -> list[Column[Entry]]:
+    """Where some run has no room for a sentence, trouble takes the place of the stage."""
+    snapshots = [entry.snapshot for entry in overview.entries]
+    narrow = viewing.width < NARROW
+    names = (briefs.short_names if narrow else briefs.titles)(snapshots, viewing.utc)
+    labels = labels_of(tuple(names.values()))
+    done = {own.run.id: briefs.done_of(own) for own in snapshots}
+
+    def name(entry: Entry, width: int) -> Line:
+        health, colour = briefs.verdict(entry)
+        weight = "dim" if colour == "dim" else "bold"
+        return [(f"{health[0]} ", colour), (labels.padded(names[entry.snapshot.run.id], width - 2), weight)]
+
+    def stage(entry: Entry) -> Piece:
+        run = entry.snapshot.run
+        if in_brief and (trouble := briefs.trouble(entry.snapshot)):
+            return trouble, briefs.verdict(entry)[1]
+        if run.kind == "session" or run.state == "completed" or not run.stages:
+            return "", ""
+        return wording.current_stage(run).name, "" if run.live else "dim"
+
+    def bar(entry: Entry, width: int) -> Line:
+        if not (own := done[entry.snapshot.run.id]):
+            return [(left("", width), "")]
+        filled = width * own.done // max(1, own.total, own.done)
+        return [("━" * filled, briefs.verdict(entry)[1]), ("─" * (width - filled), "faint")]
+
+    def count(entry: Entry) -> Piece:
+        own = done[entry.snapshot.run.id]
+        return own.fraction if own else "", ""
+
+    def unit(entry: Entry) -> Piece:
+        own = done[entry.snapshot.run.id]
+        return f"{own.unit}s" if own else "", "dim"
+
+    def finish(entry: Entry) -> Piece:
+        text = briefs.ends(entry.snapshot, overview.now, viewing.utc)
+        if narrow:
+            text = text.removeprefix("ends ").removeprefix("ended ")
+        return text, "" if entry.snapshot.run.live else "dim"
+
+    def cost(entry: Entry) -> Piece:
+        return cost_text(entry.snapshot.cost), ""
+
+    widths = {
+        piece: max(cells(piece(entry)[0]) for entry in overview.entries)
+        for piece in (stage, count, unit, finish, cost)
+    }
+    widest = 2 + labels.widest
+    stage_width = min(widths[stage], max(12, viewing.width // 5))
+    columns = [
+        Column("", name, min(widest, max(12, viewing.width // 3)), widest),
+        words("", stage, stage_width, widths[stage], rank=0 if in_brief else 2),
+        Column("", bar, 6, 60, rank=6),
+        figures("", count, widths[count], rank=3),
+        words("", unit, widths[unit], rank=5),
+        figures("", finish, widths[finish], rank=1),
+        figures("", cost, widths[cost], rank=4),
+    ]
+    return [column for column in columns if column.width]
