@@ -43,10 +43,14 @@ class Moment(NamedTuple):
     past: list[RunSummary]
 
 
+def earlier_runs(runs: list[Any], index: int) -> list[Any]:
+    return [past for past in runs[:index] if past["source"] == runs[index]["source"]][-_EARLIER_RUNS:]
+
+
 def moments(runs: list[Any]) -> Iterator[Moment]:
     logs, score = import_module("logs"), import_module("score")
     for index, run in enumerate(runs):
-        earlier = [past for past in runs[:index] if past["source"] == run["source"]][-_EARLIER_RUNS:]
+        earlier = earlier_runs(runs, index)
         with TemporaryDirectory() as folder:
             config, total_s = os.path.join(folder, "claude"), logs.length(run)
             for age, past in enumerate(reversed(earlier), 2):
@@ -65,10 +69,12 @@ def moments(runs: list[Any]) -> Iterator[Moment]:
                     )
 
 
-def fitted(runs: list[Any]) -> durations.Constants:
+def fitted_without(runs: list[Any], source: str) -> durations.Constants:
     """The medians of a first stage's agents, and of later ones against those."""
     first, later = [], {True: [], False: []}
     for run in runs:
+        if run["source"] == source or import_module("score").group_of(run) == "long":
+            continue
         stages: dict[str, list[float]] = {}
         for agent in run["agents"]:
             stages.setdefault(agent["stage"], []).append(log(agent["seconds"]))
@@ -90,10 +96,9 @@ def scored(moment: Moment) -> tuple[float, bool, float]:
 def main(folder: str) -> None:
     sys.path.insert(0, folder)
     runs = json.loads(Path(folder, "runs.json").read_text("utf-8"))
-    short = [run for run in runs if import_module("score").group_of(run) != "long"]
     groups: dict[str, list[tuple[float, bool, float]]] = {}
     for moment in moments(runs):
-        durations.CONSTANTS = fitted([run for run in short if run["source"] != moment.source])
+        durations.CONSTANTS = fitted_without(runs, moment.source)
         groups.setdefault(moment.group, []).append(scored(moment))
     for group, rows in groups.items():
         errors, held, widths = zip(*rows, strict=True)

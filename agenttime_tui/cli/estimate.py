@@ -1,11 +1,11 @@
 import argparse
 import os
-import sys
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import values
+from agenttime_tui.cli.script_estimates import add_script, estimate_script, script_named
 from agenttime_tui.cli.task_estimates import add_steps, estimate_steps, wants_steps
-from agenttime_tui.cli.work_folder import open_project, show_wrapped
+from agenttime_tui.cli.work_folder import open_project, save_and_tell, show_wrapped
 from agenttime_tui.errors import Problem
 from agenttime_tui.estimates.estimate import NoEstimate
 from agenttime_tui.estimates.estimate_answer import EstimateAnswer, Question, answer_estimate
@@ -14,12 +14,12 @@ from agenttime_tui.estimates.scope import Scope
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.project_work import project_of
 from agenttime_tui.library.resolve import NamedRun, resolve
-from agenttime_tui.project.saving import Stamp, save_estimate
-from agenttime_tui.project.work import ESTIMATE_FILE, SPEC_FILE, find_spec
-from agenttime_tui.text import clean
+from agenttime_tui.project.saving import Stamp
+from agenttime_tui.project.work import SPEC_FILE, find_spec
 from agenttime_tui.views.tables import Result
 
 EXAMPLES = """
+agenttime estimate review.js --args args.json --save
 agenttime estimate --demo
 agenttime estimate work/refunds/spec.md --save
 agenttime estimate --builders 7 --waves 1 --fix-rounds 2
@@ -38,7 +38,9 @@ _SIGNALS = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("spec", nargs="?", metavar="SPEC", help="a spec, its folder, or the name of its work")
+    what = "a workflow's script or saved name; or a spec, its folder, or the name of its work"
+    parser.add_argument("spec", nargs="?", metavar="SCRIPT|SPEC", help=what)
+    add_script(parser)
     scope = parser.add_argument_group("scope (each overrides what the spec says)")
     scope.add_argument("--like", metavar="RUN", help="take the scope of this run")
     for name, (summary, reader) in _SIGNALS.items():
@@ -46,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workflow", default="", metavar="NAME", help="use only runs of this workflow")
     releases_help = "a table of releases or a checkpoint log (default: work/releases.csv and .jsonl)"
     parser.add_argument("--releases", action="append", default=[], metavar="FILE", help=releases_help)
-    parser.add_argument("--save", action="store_true", help="write estimate.md beside the spec")
+    parser.add_argument("--save", action="store_true", help="keep it as estimate.md, for the audit")
     parser.add_argument("--replace", action="store_true", help="save, and keep the old one as estimate.1.md")
     add_steps(parser)
     shared.add_format(parser)
@@ -59,12 +61,15 @@ def run(options: argparse.Namespace) -> None:
         if wants_steps(options, given != Scope()):
             result = estimate_steps(library, options)
         else:
-            result = _from_past_runs(library, options, given)
+            library.catch_up()
+            if script := script_named(library, options):
+                result = estimate_script(library, options, script, given != Scope())
+            else:
+                result = _from_past_runs(library, options, given)
     show_wrapped(result, options.format)
 
 
 def _from_past_runs(library: Library, options: argparse.Namespace, given: Scope) -> Result:
-    library.catch_up()
     like = resolve(library, options.like) if options.like else NamedRun()
     name = options.spec
     if library.simulated and not (name or like.id) and given == Scope():
@@ -75,20 +80,19 @@ def _from_past_runs(library: Library, options: argparse.Namespace, given: Scope)
     with open_project(library, spec, like) as project:
         answer = answer_estimate(project, Question(given, spec, like.id, options.workflow, options.releases))
     if options.save or options.replace:
-        _save(answer, spec, library.clock(), options.replace)
+        _save(library, answer, spec, options.replace)
     return estimate_result(answer)
 
 
-def _save(answer: EstimateAnswer, spec: str, now: float, replace: bool) -> None:
-    if answer.simulated:
-        raise Problem("An estimate from the demo's simulated history is not saved.")
+def _save(library: Library, answer: EstimateAnswer, spec: str, replace: bool) -> None:
     if not spec:
         raise Problem("--save writes beside a spec, so name one: agenttime estimate work/NAME/spec.md --save")
     if isinstance(answer.estimate, NoEstimate):
         raise Problem(" ".join(["Nothing was saved.", answer.estimate.why, *answer.asks]))
     folder, file = os.path.split(spec)
-    path = os.path.join(folder, ESTIMATE_FILE)
-    stamp = Stamp(now, "" if file == SPEC_FILE else file, stages=[one.name for one in answer.estimate.stages])
-    kept = save_estimate(path, estimate_file_text(answer, answer.estimate), stamp, replace=replace)
-    earlier = f"; the earlier one is now {kept}" if kept else ""
-    print(clean(f"Saved {path}{earlier}", 2000), file=sys.stderr)
+    stamp = Stamp(
+        library.clock(),
+        "" if file == SPEC_FILE else file,
+        stages=[one.name for one in answer.estimate.stages],
+    )
+    save_and_tell(library, folder, estimate_file_text(answer, answer.estimate), stamp, replace)

@@ -62,7 +62,15 @@ def wants_steps(options: argparse.Namespace, scoped: bool) -> bool:
         raise Problem(
             f"--{given[0].replace('_', '-')} goes with --steps N, the tool calls that a task needs."
         )
-    if given and (scoped or options.spec or options.save or options.replace or options.like):
+    if given and (
+        scoped
+        or options.spec
+        or options.save
+        or options.replace
+        or options.like
+        or options.args
+        or options.slots
+    ):
         raise Problem("--steps estimates one task, not a workflow: leave out SPEC, its scope and --save.")
     return bool(given)
 

@@ -11,6 +11,9 @@ from agenttime_tui.estimates.project_runs import ProjectRuns
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.project_work import project_of
 from agenttime_tui.library.resolve import NamedRun
+from agenttime_tui.project.saving import Stamp, save_estimate
+from agenttime_tui.project.work import ESTIMATE_FILE
+from agenttime_tui.text import clean
 from agenttime_tui.views.tables import Result, show
 
 _WIDEST = 100
@@ -29,6 +32,15 @@ def open_project(library: Library, path: str, named: NamedRun) -> Iterator[Proje
     finally:
         for notice in dict.fromkeys(project.notices):
             print(f"agenttime: {notice}", file=sys.stderr)
+
+
+def save_and_tell(library: Library, folder: str, markdown: str, stamp: Stamp, replace: bool) -> None:
+    if library.simulated:
+        raise Problem("An estimate from the demo's simulated history is not saved.")
+    path = os.path.join(folder, ESTIMATE_FILE)
+    kept = save_estimate(path, markdown, stamp, replace=replace)
+    earlier = f"; the earlier one is now {kept}" if kept else ""
+    print(clean(f"Saved {path}{earlier}", 2000), file=sys.stderr)
 
 
 def show_wrapped(result: Result, form: str) -> None:

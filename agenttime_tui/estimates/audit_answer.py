@@ -9,9 +9,14 @@ from agenttime_tui.estimates.backtest import BEFORE_LAUNCH, ended_before
 from agenttime_tui.estimates.estimate import NoEstimate, estimate
 from agenttime_tui.estimates.project_runs import ProjectRuns
 from agenttime_tui.estimates.scope import ScopedRun
+from agenttime_tui.estimates.script_estimate import estimate_run
+from agenttime_tui.forecast.forecaster import Forecaster
+from agenttime_tui.library.library import Library
+from agenttime_tui.library.plans import fresh_plans
 from agenttime_tui.library.project_work import no_one_run
 from agenttime_tui.project.estimate_file import RELEASE, SavedEstimate, read_estimate
 from agenttime_tui.project.matching import Match
+from agenttime_tui.timing.run_summary import RunSummary
 
 
 class AuditAnswer(NamedTuple):
@@ -70,10 +75,20 @@ def _with_hindsight(project: ProjectRuns, run: ScopedRun) -> SavedEstimate:
     """What `estimate` would have said before launch."""
     result = estimate(ended_before(project.comparable(run.kind), run), run.scope.only(BEFORE_LAUNCH))
     if isinstance(result, NoEstimate):
-        raise Problem(
-            f"No saved estimate was found for {run.summary.id}, and none can be worked out "
-            f"from the runs before it. {result.why}"
-        )
+        return _from_script(project.library, run.summary, result.why)
     rows = {stage.name: stage.estimate_s for stage in result.stages}
     rows |= {name: part.middle for name, part in result.parts.items()}
     return SavedEstimate("", result.working, rows.get(RELEASE, 0.0), rows, result.scope.known())
+
+
+def _from_script(library: Library, run: RunSummary, why_not_from_runs: str) -> SavedEstimate:
+    plans = fresh_plans(library, library.stored(run.id))
+    if not plans or plans.launch.trouble:
+        raise Problem(
+            f"No saved estimate was found for {run.id}, and none can be worked out "
+            f"from its script or from the runs before it. {why_not_from_runs}"
+        )
+    forecaster = Forecaster(library.past(), library.rules.wait_stages, library.prices)
+    result = estimate_run(forecaster, run, plans.launch, run.slots)
+    rows = {stage.agents.name: stage.working_s for stage in result.stages if stage.working_s}
+    return SavedEstimate("", result.working, 0.0, rows, {})

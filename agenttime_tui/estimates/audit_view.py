@@ -106,7 +106,7 @@ def _how_matched(answer: AuditAnswer) -> str:
     match, summary = answer.match, answer.audit.run.summary
     if not (match and answer.audit.saved.path):
         return (
-            "No saved estimate was found for this run. This is what the runs before it would have given; "
+            "No saved estimate was found for this run. This is what would have been said at its launch; "
             "it does not count towards the bias."
         )
     work, estimate = match.work, without_home(clean(match.work.estimate, 500))

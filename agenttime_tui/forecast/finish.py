@@ -10,6 +10,7 @@ from typing import NamedTuple
 from agenttime_tui.forecast.durations import LOGISTIC, Cell, Durations, Law
 from agenttime_tui.forecast.simulation import Graph, Node, Way
 from agenttime_tui.stats import quantile
+from agenttime_tui.timing.intervals import Interval, length, union
 
 _DRAWS = (13, 29, 61, 127, 211)  # primes, so that any stride visits every quantile once
 _WORK = 5000  # agents in all draws together; this bounds the time that a forecast takes
@@ -18,6 +19,7 @@ _WILD_SCALE = 0.3
 
 
 class TimeLeft(NamedTuple):
+    p10_s: float
     p50_s: float
     p90_s: float
     agent_s: dict[str, float]  # expected, by stage key
@@ -91,7 +93,27 @@ def time_left(
             if law >= 0:
                 expected.append((node, own / luck.draws))
     lengths.sort()
-    return TimeLeft(quantile(lengths, 0.5), quantile(lengths, 0.9), *_shared_out(expected))
+    p10_s, p50_s, p90_s = (quantile(lengths, share) for share in (0.1, 0.5, 0.9))
+    return TimeLeft(p10_s, p50_s, p90_s, *_shared_out(expected))
+
+
+def stage_shares(
+    ways: Sequence[Way], durations: Durations, slots: int, waits: frozenset[str]
+) -> dict[str, float]:
+    """Each stage's part of the working time, if every agent takes its usual time. They add up to 1."""
+    seconds_in: dict[str, float] = defaultdict(float)
+    for way in ways:
+        prepared = _Prepared(way, durations, waits)
+        usual = [exp(law.mean + law.follows * durations.pace) for law in prepared.laws]
+        seconds = [usual[law] if law >= 0 else 0.0 for law in prepared.law_of]
+        spans: dict[str, list[Interval]] = defaultdict(list)
+        for node, own, end in zip(way.nodes, seconds, prepared.graph.ends(seconds, slots), strict=True):
+            if own:
+                spans[node.stage or ""].append((end - own, end))
+        for stage, own_spans in spans.items():
+            seconds_in[stage] += way.weight * length(union(own_spans))
+    total = sum(seconds_in.values())
+    return {stage: own / total for stage, own in seconds_in.items() if total}
 
 
 def _shared_out(

@@ -91,7 +91,7 @@ class Forecaster:
         _, at_launch, launch_finish = self._launches[run.id]
         return slip_of(at_launch, launch_finish, now, run.own_work_s, finish)
 
-    def at_launch(self, run: RunSummary, plan: Plan | None) -> tuple[Situation, Finish]:
+    def at_launch(self, run: RunSummary, plan: Plan | None, slots: int = 0) -> tuple[Situation, Finish]:
         """What would have been said of a run as its first agents started."""
         first = run.rounds[0]._replace(end=0.0, work_s=0.0, redone_s=0.0, agent_s=0.0, state="open")
         jobs = [
@@ -104,9 +104,9 @@ class Forecaster:
         )  # fmt: skip
         if plan:
             plan = plan._replace(after="", calls=tuple(call._replace(agent="") for call in plan.calls))
-        situation = self.situation(
-            begun, jobs, plan, run.start, first.at_once if first.agents > first.at_once > 1 else 0
-        )
+        if not slots and first.agents > first.at_once > 1:
+            slots = first.at_once
+        situation = self.situation(begun, jobs, plan, run.start, slots)
         return situation, situation.finish({job.agent: 0.0 for job in jobs}, run.start)
 
     def track_record(self, run: Run, plan: Plan | None) -> str:

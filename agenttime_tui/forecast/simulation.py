@@ -30,18 +30,23 @@ class Graph:
 
     def length(self, seconds: Sequence[float], slots: int) -> float:
         """Until all have ended, where each node takes its `seconds`."""
+        return max(self.ends(seconds, slots), default=0.0)
+
+    def ends(self, seconds: Sequence[float], slots: int) -> list[float]:
+        """When each node ends."""
         waiting, followers, takes_slot = self._waiting[:], self._followers, self._takes_slot
         queue = deque([place for place in self._ready if takes_slot[place]])
         ends = sorted([(seconds[place], place) for place in self._ready if not takes_slot[place]])
-        now = 0.0
+        now, ended = 0.0, [0.0] * len(waiting)
         while True:
             while queue and slots:
                 place = queue.popleft()
                 heappush(ends, (now + seconds[place], place))
                 slots -= 1
             if not ends:
-                return now
+                return ended
             now, place = heappop(ends)
+            ended[place] = now
             if takes_slot[place]:
                 slots += 1
             for follower in followers[place]:

@@ -7,7 +7,7 @@ from math import exp, floor, log
 from agenttime_tui.forecast import from_history, from_plan
 from agenttime_tui.forecast.cost import Spending, UsualRates, cost_left
 from agenttime_tui.forecast.durations import Durations, Usual
-from agenttime_tui.forecast.finish import TimeLeft, time_left
+from agenttime_tui.forecast.finish import TimeLeft, stage_shares, time_left
 from agenttime_tui.forecast.outlook import Finish, Outlook
 from agenttime_tui.forecast.position import Position
 from agenttime_tui.forecast.rounds import Rounds
@@ -99,7 +99,7 @@ class Situation:
         since = longest - mark
         if not self._simulated or self._simulated[0] != mark:
             then = {agent: max(own - since, 0.0) for agent, own in spent.items()}
-            self._simulated = mark, self._time_left(then)
+            self._simulated = mark, self.time_left(then)
         left = self._simulated[1]
         p50, p90 = (max(own - since, own / 2) for own in (left.p50_s, left.p90_s))
         step = max((step for step in _ROUNDINGS_S if step <= max(p50, longest / 2) / 15), default=1)
@@ -128,13 +128,19 @@ class Situation:
         others = self._past.latest(self._known, _OTHER_RUNS)
         return UsualRates(self.similar.runs, others, self.rounds.run.model, self._prices)
 
-    def _time_left(self, spent: Mapping[str, float]) -> TimeLeft:
+    def time_left(self, spent: Mapping[str, float]) -> TimeLeft:
         jobs = [job._replace(work_s=spent[job.agent]) if job.agent in spent else job for job in self._jobs]
         durations = Durations(self._usual, jobs, bool(self.items))
-        waits = frozenset(
-            stage_key(s.name) for s in self.progress.stages if is_wait_stage(s.name, self._waits)
-        )
-        return time_left(self._ways, durations, spent, self.slots, waits)
+        return time_left(self._ways, durations, spent, self.slots, self._wait_keys)
+
+    def stage_shares(self) -> dict[str, float]:
+        durations = Durations(self._usual, self._jobs, bool(self.items))
+        return stage_shares(self._ways, durations, self.slots[0], self._wait_keys)
+
+    @cached_property
+    def _wait_keys(self) -> frozenset[str]:
+        names = (stage.name for stage in self.progress.stages)
+        return frozenset(stage_key(name) for name in names if is_wait_stage(name, self._waits))
 
     @cached_property
     def _usual(self) -> Usual:

@@ -46,6 +46,10 @@ def outline_in(script: str) -> Outline | None:
     return Outline(name, tuple(dict.fromkeys(filter(None, stages))))
 
 
+def reads_args(script: str) -> bool:
+    return bool(re.search(r"\bargs\b", script))
+
+
 def _unescaped(escape: re.Match[str]) -> str:
     code = escape[1]
     return chr(int(code.strip("ux{}"), 16)) if len(code) > 1 else _CONTROLS.get(code, code)

@@ -27,6 +27,7 @@ def save_estimate(path: str, markdown: str, stamp: Stamp, *, replace: bool) -> s
     """Returns where the earlier estimate was moved to, if there was one."""
     kept = None
     try:
+        os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
         if replace and os.path.lexists(path):
             names = (f"{path.removesuffix('.md')}.{count}.md" for count in range(1, 10_000))
             kept = next(name for name in names if not os.path.lexists(name))

@@ -1,6 +1,7 @@
 """A project's pieces of work: the folders that hold a `spec.md`, an `estimate.md` or a `run.json`."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -76,6 +77,15 @@ def find_spec(name: str, project: str) -> str:
     raise fault(
         name, None, f"no such file, and no work with a spec has that name.{did_you_mean(name, specs)}"
     )
+
+
+def folder_for_script(script: str, workflow: str, project: str) -> str:
+    """Where a script's estimate goes: beside it, if it lies in a piece of work, else in one named for it."""
+    folder = os.path.dirname(os.path.abspath(script))
+    if os.path.basename(os.path.dirname(folder)) == WORK_FOLDER and folder != project:
+        return folder
+    name = re.sub(r"[^\w-]+", "-", workflow).strip("-")[:60]
+    return os.path.join(project, WORK_FOLDER, name or "workflow")
 
 
 def name_of_spec(path: str) -> str:

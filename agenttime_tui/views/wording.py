@@ -46,7 +46,7 @@ _STOPS: dict[Ending, str] = {
     "background": "The run stopped when its session moved to the background, and waits for a resume.",
     "silence": "The run fell silent with no record, so it counts as stopped.",
 }
-_TROUBLES: dict[Trouble, str] = {
+TROUBLES: dict[Trouble, str] = {
     "missing": "the script or its arguments were not found",
     "invalid": "the script is not a valid workflow",
     "threw": "the script threw an error in the sandbox",
@@ -190,7 +190,7 @@ def plan_note(snapshot: Snapshot) -> str:
     progress = snapshot.outlook.progress
     if not progress or not progress.trouble or not snapshot.run.live:
         return ""
-    return f"No plan: {_TROUBLES[progress.trouble]}."
+    return f"No plan: {TROUBLES[progress.trouble]}."
 
 
 def time_split(run: Run) -> list[tuple[str, float]]:

@@ -11,7 +11,7 @@ from agenttime_tui.logs.plan.answers import checked_plan, checked_trouble
 from agenttime_tui.logs.plan.journal import Journal
 from agenttime_tui.logs.plan.launches import Launch
 from agenttime_tui.logs.plan.scripts import read_script, saved_workflow
-from agenttime_tui.logs.script import MAX_SCRIPT_BYTES, outline_in
+from agenttime_tui.logs.script import MAX_SCRIPT_BYTES, outline_in, reads_args
 from agenttime_tui.logs.tail import MALFORMED, Json, parse
 from agenttime_tui.timing.plan import Plan, Trouble
 
@@ -34,7 +34,7 @@ def replay(launches: list[Launch], journal: Journal, configs: Sequence[str], che
         trouble = _in_sandbox(launches, journal, configs, checkpoints, plans)
     if len(journal.entries) in plans:
         return [plans[moment] for moment in sorted(plans)]
-    if last.unsure_of == "args" and trouble in ("threw", "disagrees") and _reads_args(last):
+    if last.unsure_of == "args" and trouble in ("threw", "disagrees") and reads_args(last.script or ""):
         trouble = "missing"
     afters = ["", journal.last_ended()] if checkpoints > 1 else [journal.last_ended()]
     return [without_plan(trouble, after) for after in dict.fromkeys(afters)]
@@ -102,14 +102,10 @@ def _request(launches: list[Launch], journal: Journal, checkpoints: int) -> Json
 
 
 def _launch(launch: Launch) -> Json:
-    unsure = launch.unsure_of == "script" or (launch.unsure_of == "args" and _reads_args(launch))
+    unsure = launch.unsure_of == "script" or (launch.unsure_of == "args" and reads_args(launch.script or ""))
     # As text, so that each replay gets a copy of its own.
     args = None if launch.args is None else json.dumps(launch.args, allow_nan=False)
     return {"script": _script(launch.script), "args": args, "unsure": unsure}
-
-
-def _reads_args(launch: Launch) -> bool:
-    return bool(re.search(r"\bargs\b", launch.script or ""))
 
 
 def _script(source: str | None) -> Json | None:

@@ -1,0 +1,77 @@
+"""Gathers what an estimate from a script needs: the script, its arguments, the slots and the history."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from agenttime_tui.estimates.script_estimate import ScriptEstimate, as_launched, estimate_run
+from agenttime_tui.forecast.forecaster import Forecaster
+from agenttime_tui.library.library import Library
+from agenttime_tui.logs.plan import plan_before_launch
+from agenttime_tui.logs.script import outline_in, reads_args
+from agenttime_tui.logs.slot_setting import default_slots, slots_set
+from agenttime_tui.project.files import fault, parse_json, read_lines
+from agenttime_tui.timing.plan import Plan
+from agenttime_tui.timing.run_summary import RunSummary
+
+SlotsFrom = Literal["option", "setting", "history", "machine"]
+
+_LATEST_RUNS = 12
+
+
+class ScriptAnswer(NamedTuple):
+    name: str  # of the workflow
+    path: str
+    now: float
+    slots: int
+    slots_from: SlotsFrom
+    estimate: ScriptEstimate
+    was_run: bool  # false if the user has turned the reading of scripts off
+    simulated: bool
+
+
+def answer_script(library: Library, path: str, args_path: str, slots: int, project: str) -> ScriptAnswer:
+    script = "\n".join(read_lines(path))
+    outline = outline_in(script)
+    if not outline or not outline.name:
+        raise fault(path, None, "not a workflow: it must begin with `export const meta = { name: … }`")
+    args = _read_args(args_path) if args_path else None
+    plan = plan_before_launch(path, args, project) if library.settings.read_ahead else None
+    if plan:
+        _check(plan, path, lacks_args=args is None and reads_args(script))
+    past, now = library.past(), library.clock()
+    slots_from: SlotsFrom = "option"
+    if not slots:
+        slots, slots_from = _slots(library, project, past)
+    forecaster = Forecaster(past, library.rules.wait_stages, library.prices)
+    estimate = estimate_run(forecaster, as_launched(outline, plan, project, slots, now, past), plan, slots)
+    return ScriptAnswer(outline.name, path, now, slots, slots_from, estimate, bool(plan), library.simulated)
+
+
+def _read_args(path: str) -> object:
+    """JSON, or plain text for a script that takes a string."""
+    text = "\n".join(read_lines(path)).strip()
+    if path.lower().endswith(".json") or not text or text.startswith(("{", "[", '"', "```")):
+        return parse_json(path, text)
+    return text
+
+
+def _check(plan: Plan, path: str, lacks_args: bool) -> None:
+    """Refuse where an estimate from the stages' titles would be of a run that cannot happen."""
+    if plan.trouble == "invalid":
+        raise fault(path, None, "not a valid workflow: it has a syntax error, an import or a second export")
+    has_no_agents = not plan.trouble and not plan.calls
+    if lacks_args and (has_no_agents or plan.trouble == "threw"):
+        raise fault(path, None, "it stops at once without its `args`; give them with --args FILE")
+    if has_no_agents:
+        raise fault(path, None, "it ends without asking for any agent")
+
+
+def _slots(library: Library, project: str, past: Sequence[RunSummary]) -> tuple[int, SlotsFrom]:
+    if slots := slots_set(project, library.where.claude):
+        return slots, "setting"
+    most = 0
+    for run in past[:_LATEST_RUNS]:
+        if run.slots and run.slots >= most:
+            return run.slots, "history"
+        most = max([most, *(round_.at_once for round_ in run.rounds)])
+    return (most, "history") if most > default_slots() else (default_slots(), "machine")
