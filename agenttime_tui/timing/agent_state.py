@@ -38,7 +38,14 @@ from agenttime_tui.timing.events import (
 from agenttime_tui.timing.failures import Streak
 from agenttime_tui.timing.intervals import Interval
 from agenttime_tui.timing.model import Episode, Limit, ModelUse, project_name
-from agenttime_tui.timing.stalls import AT_ONCE_S, HUNG_REPLY_S, LONG_WAIT_S, WINDING_DOWN_S, WRITE_LAG_S
+from agenttime_tui.timing.stalls import (
+    AT_ONCE_S,
+    HUNG_REPLY_S,
+    LONG_WAIT_S,
+    SETUP_S,
+    WINDING_DOWN_S,
+    WRITE_LAG_S,
+)
 from agenttime_tui.timing.tools import HUMAN_TOOLS, QUICK_S, use_of_call, wait_before
 
 _RETRY_EPISODE = 3  # requests with no reply
@@ -151,6 +158,7 @@ class AgentState:
                     at - self.edge > gap_s
                     or (kind == RESULT and event[3] == CUT_OFF)
                     or (kind == PROMPT and at - self.edge > AT_ONCE_S)
+                    or (kind == REQUEST and at - self.edge > SETUP_S and self.action not in (REQUEST, RETRY))
                 ):
                     self._skip_silence(at)
                 self.edge = at

@@ -29,13 +29,12 @@ from agenttime_tui.timing.events import (
     time_of,
 )
 from agenttime_tui.timing.intervals import Interval
-from agenttime_tui.timing.stalls import AT_ONCE_S, HUNG_REPLY_S, WRITE_LAG_S
+from agenttime_tui.timing.stalls import AT_ONCE_S, HUNG_REPLY_S, SETUP_S, WRITE_LAG_S
 from agenttime_tui.timing.tools import DELEGATING_TOOLS, HUMAN_TOOLS, QUICK_TOOLS, use_of_call, wait_before
 
 Use = Literal["model", "tool", "human", "limit", "idle"]
 CallOutcome = Literal["ok", "failed", "refused", "open", "cut"]
 
-_SETUP_S = 60.0  # hooks can run before a request, and Codex logs the start of a turn before its prompt
 _ASKING = (REQUEST, RETRY)
 _OUTCOMES: dict[int, CallOutcome] = {OK: "ok", REFUSED: "refused", CUT_OFF: "cut", STOPPED: "cut"}
 
@@ -167,7 +166,7 @@ class CallLog:
             if at - self._asked > HUNG_REPLY_S:
                 self._blank_from(self._asked)  # an outage
                 return "idle"
-        elif kind == REQUEST and self._doing == "model" and self._unexplained(quiet_s) > _SETUP_S:
+        elif kind == REQUEST and self._doing == "model" and self._unexplained(quiet_s) > SETUP_S:
             return "idle"  # a client asks at once, so it was not running
         return self._doing
 
@@ -177,7 +176,7 @@ class CallLog:
         # Old clients do not log the end of a turn: a prompt after a reply shows it.
         if self._previous == REPLY or (self._previous == TURN_END and prompt.author != HARNESS):
             return "human"
-        allowed_s = _SETUP_S if self._previous == REQUEST else AT_ONCE_S
+        allowed_s = SETUP_S if self._previous == REQUEST else AT_ONCE_S
         if self._previous != TURN_END and self._unexplained(quiet_s) > allowed_s:
             return "idle"
         return self._doing

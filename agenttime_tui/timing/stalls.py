@@ -6,6 +6,7 @@ from agenttime_tui.timing.tools import DELEGATING_TOOLS, HUMAN_TOOLS, QUICK_TOOL
 
 WRITE_LAG_S = 0.5  # a line this soon after a stop is the last of the work before it
 AT_ONCE_S = 2.0  # a longer silence that a prompt ends was a wait for that prompt
+SETUP_S = 60.0  # hooks can run before a request, and Codex logs the start of a turn before its prompt
 LONG_WAIT_S = 240.0  # no shorter wait is ever called a stall
 HUNG_REPLY_S = 330.0  # in 37,823 real silences, the longest wait for the model was 294 s
 HUNG_TOOL_S = 720.0  # the client ends a command after 600 s

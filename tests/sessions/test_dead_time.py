@@ -83,6 +83,7 @@ def test_a_request_after_a_silence_shows_a_stop_unless_a_compaction_filled_it(us
     log = session(user).call("Read").result(0).request(600).call("Read").result(0)
     log.line(log.at + 120, "system", subtype="compact_boundary").request().answer()
     assert figures(user, log, "model_s", "human_s") == (135, 600)
+    assert user.json("report", log.session)["working_s"] == 135
 
 
 def test_a_compaction_on_command_is_model_time(user):

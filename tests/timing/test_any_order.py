@@ -81,7 +81,9 @@ def naive(folder):
         timed = [(datetime.fromisoformat(line["timestamp"]).timestamp(), line) for line in own.values()]
         halts = {at for at, line in timed if line.get("error") or "interrupted" in json.dumps(line)}
         times = sorted({at for at, _ in timed})
-        work = [(a, b) for a, b in pairwise(times) if b - a <= GAP and a not in halts]
+        requests = set(times) - {at for at, line in timed if line["type"] != "api-request"}
+        longest = dict.fromkeys(requests, 60)  # a client that runs asks at once
+        work = [(a, b) for a, b in pairwise(times) if b - a <= longest.get(b, GAP) and a not in halts]
         usage = [line["message"]["usage"] for _, line in timed if "usage" in line.get("message", {})]
         tokens = sum(u["input_tokens"] + u["output_tokens"] + u["cache_creation_input_tokens"] for u in usage)
         for name in (stages[agent], "run"):
