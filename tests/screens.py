@@ -9,6 +9,7 @@ from runs import open_library
 from textual import events
 
 from agenttime_tui.monitor.feed import Selection
+from agenttime_tui.monitor.notices import SILENT
 from agenttime_tui.monitor.watch import Watch
 from agenttime_tui.tui.app import WatchApp
 
@@ -58,6 +59,12 @@ class Terminal:
     async def press(self, *keys):
         await self.pilot.press(*keys)
 
+    def type(self, text):
+        """All at once, with no wait for the screen."""
+        names = {"/": "slash", "\r": "enter", "\x10": "ctrl+p", "\x1b": "escape", "\t": "tab"}
+        for sign in text:
+            self.app.post_message(events.Key(names.get(sign, sign), sign if sign.isprintable() else None))
+
     async def until(self, condition):
         deadline = time.monotonic() + _PATIENCE_S
         while not condition():
@@ -73,10 +80,10 @@ class Terminal:
 
 
 @asynccontextmanager
-async def terminal(size=(100, 30), feed=None, library=None):
+async def terminal(size=(100, 30), feed=None, library=None, telling=SILENT):
     library = library or open_library()
     with closing(library):
-        app = WatchApp(feed(library) if feed else Watch(library, Selection(), period_s=0.05))
+        app = WatchApp(feed(library) if feed else Watch(library, Selection(), period_s=0.05), telling)
         async with app.run_test(size=size, notifications=True) as pilot:
             yield Terminal(app, pilot)
         assert not app.crash

@@ -5,6 +5,7 @@ from typing import Final, Literal, NamedTuple
 from agenttime_tui.text import rough
 from agenttime_tui.timing.alert_kinds import AlertKind
 from agenttime_tui.timing.model import Activity, Agent, LossCause, Run
+from agenttime_tui.timing.tools import HUMAN_TOOLS
 
 Severity = Literal[0, 1, 2]
 NOTE: Final = 0
@@ -51,6 +52,8 @@ def doing(agent: Agent, now: float) -> str:
         "permission": f"waiting for you to allow {agent.tool}",
         "waiting": "waiting for you",
     }
+    if agent.activity == "permission" and agent.tool in HUMAN_TOOLS:
+        phrases["permission"] = "waiting for your answer"
     return f"{phrases.get(agent.activity, agent.activity)} for {rough(now - agent.since)}"
 
 

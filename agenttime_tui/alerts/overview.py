@@ -29,6 +29,10 @@ class Overview(NamedTuple):
     missed_since: float | None = None  # the start of an absence that goes on, or has just ended
 
     @property
+    def snapshots(self) -> list[Snapshot]:
+        return [entry.snapshot for entry in self.entries]
+
+    @property
     def runs(self) -> list[Snapshot]:
         return [entry.snapshot for entry in self.entries if entry.snapshot.run.kind == "workflow"]
 

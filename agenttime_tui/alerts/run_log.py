@@ -13,7 +13,7 @@ from agenttime_tui.alerts.slow_work import passed_p90_at
 from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.text import counted, rough
 from agenttime_tui.timing.alert_kinds import AlertKind
-from agenttime_tui.timing.model import Clocks, Gap, Run, Stage
+from agenttime_tui.timing.model import SERVICE_CAUSES, Agent, Clocks, Gap, Run, Stage
 from agenttime_tui.timing.stalls import reply_patience, tool_patience
 
 _SAME_LIMIT_S = 600.0
@@ -33,7 +33,7 @@ class LogEntry(NamedTuple):
 
 def log_of_run(run: Run, outlook: Outlook, notes: Notes) -> list[LogEntry]:
     """By time."""
-    entries = [*_stages(run, outlook), *_items(outlook), *_limits(run), *_agents(run)]
+    entries = [*_stages(run, outlook), *_items(outlook), *_limits(run), *_losses(run), *_agents(run)]
     for gap in run.gaps:
         if gap.cause == "idle" and run.kind == "session" and not gap.tool:
             entries.append(LogEntry(gap.start, "gap", NOTE, f"Waited {rough(gap.end - gap.start)} for you"))
@@ -132,10 +132,25 @@ def _past_patience(usual_s: float) -> float:
     return min(reply_patience(usual_s), max(_ASKED_AGAIN_S, 4 * usual_s))
 
 
+def _losses(run: Run) -> Iterator[LogEntry]:
+    """Agents that one limit, outage or stop took together are one line."""
+    groups: list[list[Agent]] = []
+    for agent in sorted(run.lost, key=lambda agent: (agent.cause, agent.end)):
+        last = groups[-1][-1] if groups else None
+        is_shared = agent.cause in SERVICE_CAUSES or agent.cause == "stop"
+        if is_shared and last and last.cause == agent.cause and agent.end - last.end < _SAME_LIMIT_S:
+            groups[-1].append(agent)
+        else:
+            groups.append([agent])
+    for agents in groups:
+        last, lost = agents[-1], rough(sum(agent.work_s for agent in agents))
+        who, what = last.name, CAUSES[last.cause]
+        if len(agents) > 1:
+            who, what = counted(len(agents), "agent"), what.replace("was ", "were ")
+        yield LogEntry(last.end, "agent_lost", LOOK, f"{who} {what}; {lost} of work lost", last.stage)
+
+
 def _agents(run: Run) -> Iterator[LogEntry]:
-    for agent in run.lost:
-        text = f"{agent.name} {CAUSES[agent.cause]}; {rough(agent.work_s)} of work lost"
-        yield LogEntry(agent.end, "agent_lost", LOOK, text, agent.stage)
     for agent in run.agents if run.clocks.skipped or run.clocks.replaced else ():
         if agent.activity in ("skipped", "restarted"):
             yield LogEntry(agent.end, "user", NOTE, f"{agent.name} was {doing(agent, run.now)}", agent.stage)

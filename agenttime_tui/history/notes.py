@@ -57,7 +57,7 @@ class Notes:
 
     def __init__(self, store: Store) -> None:
         self.theme = Topic[str](store, "theme")
-        self.presence = Topic[tuple[float, float, float]](store, "presence")  # of the user at a watch
+        self.presence = Topic[list[float]](store, "presence")  # of the user at a watch
         self.left_out = Topic[bool](store, "left out")  # by run
         self.claims = Topic[Claims](store, "claims", Claims)  # by session
         self.measures = Topic[Measured](store, "measures", Measured)  # by session

@@ -119,7 +119,10 @@ class Discovery:
         try:
             if source.kind == "session":
                 return False, os.path.getmtime(place)
-            record = os.path.join(find.session_of(source), "workflows", f"{source.id}.json")
-            return not os.path.exists(record), os.path.getmtime(os.path.join(place, "journal.jsonl"))
+            return has_no_record(source), os.path.getmtime(os.path.join(place, "journal.jsonl"))
         except OSError:
             return False, 0.0
+
+
+def has_no_record(run: Source) -> bool:
+    return not os.path.exists(os.path.join(find.session_of(run), "workflows", f"{run.id}.json"))

@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from agenttime_tui.alerts.overview import Overview
@@ -53,6 +54,7 @@ class Feed(ABC):
         self.maker = SnapshotMaker(library)
         self.launches = RunFiles(library, NamedRun(selection.run, selection.run_file).run_files)
         self.presence: Presence | None = None  # a replay and the demo have no use for it
+        self._presence_kept_at = 0.0
         self.wake = threading.Event()
         self._tasks: deque[Callable[[], None]] = deque()
         self._stopping = False
@@ -110,22 +112,15 @@ class Feed(ABC):
         self.later(lambda: self._library.notes.theme.set(name))
 
     def note_key(self) -> None:
-        if before := self.presence:
-            self.presence = before.after_key(self._library.clock())
-            if self.presence.key_at // _PRESENCE_KEPT_S != before.key_at // _PRESENCE_KEPT_S:
-                self.later(self.keep_presence)
+        if self.presence:
+            self.presence = self.presence.after_key(now := self._library.clock())
+            if abs(now - self._presence_kept_at) > _PRESENCE_KEPT_S:
+                self._presence_kept_at = now
+                self.later(partial(self._library.notes.presence.set, list(self.presence)))
 
     def stop(self) -> None:
         self._stopping = True
         self.wake.set()
-
-    def keep_presence(self) -> None:
-        """Unless another watch has seen the user since."""
-        kept = self._library.notes.presence.get()
-        if self.presence and not (kept and self.presence.key_at <= kept[0] <= self._library.clock()):
-            self._library.notes.presence.set(
-                (self.presence.key_at, self.presence.left_at, self.presence.back_at)
-            )
 
     def reload_history(self) -> None:
         self.maker.reload()

@@ -7,7 +7,7 @@ from agenttime_tui.library.library import Library
 from agenttime_tui.library.run_reader import RunReader, save_all
 from agenttime_tui.logs import find
 from agenttime_tui.logs.clients import ClientProcess, clients
-from agenttime_tui.logs.discovery import Discovery
+from agenttime_tui.logs.discovery import Discovery, has_no_record
 from agenttime_tui.logs.find import Source
 
 _SAVE_S = 5.0  # what is not saved yet is still in the logs
@@ -87,7 +87,7 @@ class LiveRuns:
         self._backlog = deque(sorted([*first, *found.values(), *last], key=lambda s: s.kind != "workflow"))
 
     def read_backlog(self, now: float, until_live: bool = False) -> None:
-        """For a moment, or only until a live workflow turns up and no other is known to be live."""
+        """For a moment, or only until a live workflow turns up and the next is unlikely to be one."""
         if not self._surveyed and not (until_live and self._backlog):
             self._survey()
         deadline = time.monotonic() + _SLICE_S
@@ -102,7 +102,7 @@ class LiveRuns:
                 read[source.id] = self._catching_up.read_unsaved(source, self._clients)
                 if (
                     until_live
-                    and not self._next_was_live()
+                    and not self._next_may_be_live()
                     and (run := read[source.id].snapshot(now))
                     and run.live
                 ):
@@ -113,9 +113,12 @@ class LiveRuns:
         self.readers.update((reader.id, reader) for reader in (*starting, *live))
         self.runs_to_read = sum(source.kind == "workflow" for source in self._backlog)
 
-    def _next_was_live(self) -> bool:
-        head = self._library.head(self._backlog[0].id) if self._backlog else None
-        return bool(head and head.live)
+    def _next_may_be_live(self) -> bool:
+        if not self._backlog:
+            return False
+        source = self._backlog[0]
+        head = self._library.head(source.id)
+        return head.live if head else has_no_record(source)
 
     def is_starting(self, reader: RunReader) -> bool:
         """It has no line yet, but its folder is new."""

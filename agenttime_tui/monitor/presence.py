@@ -29,8 +29,8 @@ class Presence(NamedTuple):
         return Presence(now, self.key_at, now)
 
 
-def presence_at_opening(kept: tuple[float, float, float] | None, now: float) -> Presence:
+def presence_at_opening(kept: list[float] | None, now: float) -> Presence:
     """A first watch has missed the night before it."""
-    if kept and kept[0] <= now:
+    if kept and Presence(*kept).key_at <= now:
         return Presence(*kept)
     return Presence(now, now - NEWLY_ENDED_S, now)

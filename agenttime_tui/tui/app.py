@@ -1,16 +1,13 @@
 """The watch: it takes frames from a feed, tells the user of notices, and has the keys that all share."""
 
 import sys
-from collections.abc import Iterable
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual import events
-from textual.app import SystemCommand
-from textual.binding import ActiveBinding, Binding, BindingType
+from textual.binding import Binding, BindingType
 from textual.driver import Driver
 from textual.message import Message
-from textual.screen import Screen
 from textual.theme import Theme
 
 from agenttime_tui.monitor.feed import Feed, Frame
@@ -18,6 +15,7 @@ from agenttime_tui.monitor.notices import SILENT, Notice, Telling
 from agenttime_tui.monitor.replay import Replay
 from agenttime_tui.tui import desktop, style, terminal
 from agenttime_tui.tui.clipboard import copy_by_system
+from agenttime_tui.tui.commands import CommandsScreen, commands_of
 from agenttime_tui.tui.feed_thread import FeedThread
 from agenttime_tui.tui.navigation import NavigatingApp
 from agenttime_tui.tui.overview_screen import OverviewScreen
@@ -30,7 +28,6 @@ from agenttime_tui.views.update import overview_update, status_update
 
 _FIRST_PAINT_S = 0.03  # the loop starts after it, so that reading history does not hold it up
 _REPLAY_ACTIONS = ("pause", "speed", "seek")
-_NOT_COMMANDS = ("move", "app.open", "back", "command_palette")
 
 
 class FrameReady(Message):
@@ -53,7 +50,7 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
         Binding("f", "freeze", "freeze or thaw the view", show=False),
         Binding("u", "utc", "local time or UTC", show=False),
         Binding("t", "light_or_dark", "light or dark", show=False),
-        Binding("ctrl+p", "command_palette", "commands and themes", show=False, priority=True),
+        Binding("ctrl+p", "commands", "commands and themes", show=False, priority=True),
         Binding("q", "quit", "quit"),
         Binding("ctrl+c", "quit", "quit", show=False, priority=True),
         Binding("question_mark", "help", "help"),
@@ -65,7 +62,6 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
         self.replay = feed if isinstance(feed, Replay) else None
         self.looked_in, self.simulated = without_home(feed.looked_in), feed.simulated
         self._title = ""
-        self._commands: list[ActiveBinding] = []
         self._feed_thread = FeedThread(feed, self.frame, lambda: self.post_message(FrameReady()))
 
     def get_driver_class(self) -> type[Driver]:
@@ -116,6 +112,8 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.AppBlur):
             return  # a watch is mostly looked at from another window, so it keeps its cursor
+        if isinstance(event, events.InputEvent) and not self.screen_stack:
+            return  # typed after the key that ended the watch
         if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
             self._note_presence(event)
         await super().on_event(event)
@@ -146,7 +144,6 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
     def _theme_changed(self, theme: Theme) -> None:
         self.palette = style.palette_of(theme)
         self.feed.keep_theme(theme.name)
-        self.screen.refresh_bindings()  # the help takes its colours as it lists them
         self.redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -154,22 +151,24 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
             return bool(self.shown and self.shown.panel.OPENS and self.shown.panel.has_content)
         return bool(self.replay) or action not in _REPLAY_ACTIONS
 
-    def action_command_palette(self) -> None:
-        """It offers the keys of the screen below it, but for those that only move."""
-        by_action: dict[str, ActiveBinding] = {}
-        for active in self.active_bindings.values():
-            if not active.binding.action.startswith(_NOT_COMMANDS) and not active.binding.system:
-                by_action.setdefault(active.binding.action, active)
-        self._commands = list(by_action.values())
-        super().action_command_palette()
+    async def action_commands(self) -> None:
+        if isinstance(self.screen, CommandsScreen):
+            self.pop_screen()
+        else:
+            await self.push_screen(CommandsScreen(commands_of(self.screen)))
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        yield SystemCommand("Theme", "Choose a theme; the choice is kept", self.action_change_theme)
-        for active in self._commands:
-            binding = active.binding
-            title = f"{binding.description} {binding.tooltip}".strip()
-            run = partial(self.run_action, binding.action, active.node)
-            yield SystemCommand(title[:1].upper() + title[1:], f"Key: {self.get_key_display(binding)}", run)
+    async def action_open(self) -> None:
+        if not isinstance(screen := self.screen, CommandsScreen):
+            await super().action_open()
+            return
+        screen.redraw()  # with all that was typed
+        if title := screen.panel.cursor:
+            self.pop_screen()
+            self.redraw()
+            await screen.commands[title].run()
+
+    def action_choose_theme(self, name: str) -> None:
+        self.theme = name
 
     def action_help(self) -> None:
         if screen := self.shown:

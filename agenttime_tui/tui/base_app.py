@@ -12,6 +12,7 @@ WayBack = Literal["", "back", "all runs"]
 
 class BaseApp(App[None], inherit_bindings=False):
     CSS_PATH = style.STYLE_SHEET
+    ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
     ESCAPE_TO_MINIMIZE = False  # Esc has more to close, in an order that the screens know
 

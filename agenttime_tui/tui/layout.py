@@ -15,7 +15,6 @@ from textual.widget import Widget
 from agenttime_tui.tui.panels.panel import Panel
 
 _LEAST_PANEL = 3  # a row between two borders
-_GAP_CLOSED = 10  # up to this many rows that nothing needs go to a panel, so that the screen looks whole
 
 
 class _Claim(NamedTuple):
@@ -25,6 +24,7 @@ class _Claim(NamedTuple):
     least: int
     wanted: int
     most: int
+    step: int
 
 
 class _Band:
@@ -71,18 +71,24 @@ class PanelLayout(Layout):
         room = _share(shown, room, lambda claim: claim.wanted)
         if self._fills and shown:
             room = _share(shown, room, lambda claim: claim.most)
-            if room <= _GAP_CLOSED:
-                shown[-1].height += room
+            shown[-1].height += room  # so that the screen looks whole
         return shown
 
 
 def _share(bands: list[_Band], room: int, limit: Callable[[_Claim], int]) -> int:
-    """A row at a time, for the panel that has the least for its weight. Returns the rows that are left."""
+    """A step at a time, for the panel that has the least for its weight. Returns the rows that are left."""
     claims = [(band, claim) for band in bands for claim in band.claims]
-    while room and (short := [(band, claim) for band, claim in claims if band.height < limit(claim)]):
-        band, _ = min(short, key=lambda pair: pair[0].height / pair[1].weight)
-        band.height += 1
-        room -= 1
+
+    def step(band: _Band, claim: _Claim) -> int:
+        return 1 if band.height < claim.wanted else claim.step
+
+    while short := [
+        (band, claim) for band, claim in claims if band.height < limit(claim) and step(band, claim) <= room
+    ]:
+        band, claim = min(short, key=lambda pair: pair[0].height / pair[1].weight)
+        rows = step(band, claim)
+        band.height += rows
+        room -= rows
     return room
 
 
@@ -102,7 +108,9 @@ def _side_by_side(panels: Sequence[Panel[Any]]) -> list[list[Panel[Any]]]:
 def _claim(panel: Panel[Any]) -> _Claim:
     styles = panel.styles
     wanted, most = (min(rows, int(_value(styles.max_height, rows))) for rows in panel.heights)
-    return _Claim(_value(styles.height, 1), min(wanted, int(_value(styles.min_height, 0))), wanted, most)
+    return _Claim(
+        _value(styles.height, 1), min(wanted, int(_value(styles.min_height, 0))), wanted, most, panel.step
+    )
 
 
 def _value(rule: Scalar | None, default: float) -> float:

@@ -15,10 +15,10 @@ from textual.widget import AwaitMount
 from agenttime_tui.monitor.feed import Feed, Frame, Selection
 from agenttime_tui.monitor.notices import Notice
 from agenttime_tui.tui.base_app import BaseApp, WayBack
+from agenttime_tui.tui.list_screens import AgentTableScreen, RunsScreen
 from agenttime_tui.tui.overview_screen import OverviewScreen
 from agenttime_tui.tui.panel_screen import PanelScreen
 from agenttime_tui.tui.panels.panel import Panel
-from agenttime_tui.tui.runs_screen import RunsScreen
 from agenttime_tui.tui.screens import AgentScreen, CompareScreen, LogScreen, RunScreen, StageScreen
 
 _AT_THE_KEYS_S = 20.0  # after a key, the watch does not change screens by itself
@@ -51,7 +51,7 @@ class NavigatingApp(BaseApp, inherit_bindings=False):
 
     @property
     def shown(self) -> PanelScreen[Any] | None:
-        """None under the command palette."""
+        """None before the first screen, and after the last."""
         return self.screen if self.screen_stack and isinstance(self.screen, PanelScreen) else None
 
     # Frames
@@ -222,6 +222,9 @@ class NavigatingApp(BaseApp, inherit_bindings=False):
 
     async def action_log(self) -> None:
         await self.push_screen(LogScreen())
+
+    async def action_agents(self) -> None:
+        await self.push_screen(AgentTableScreen())
 
     async def action_compare(self) -> None:
         listed = self.screen.panel.cursor if isinstance(self.screen, RunsScreen) else None

@@ -16,12 +16,13 @@ class OverviewScreen(PanelScreen[Overview]):
     PANELS = (
         overview.OverviewRunsPanel,
         overview.OverviewTimelinePanel,
-        overview.OverviewLogPanel,
         overview.ChosenStagesPanel,
         overview.ChosenInFlightPanel,
+        overview.OverviewLogPanel,
     )
     BINDINGS = screen_keys(
         PANELS,
+        Binding("A", "app.agents", "its agents as a table", show=False),
         Binding("a", "app.log", "its alerts and log", show=False),
         Binding("v", "app.compare", "compare with a past run", show=False),
         *ZOOM_KEYS,

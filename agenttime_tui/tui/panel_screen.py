@@ -40,7 +40,7 @@ def screen_keys(panels: Sequence[type[Panel[Any]]], *own: Binding) -> list[Bindi
         *own,
     ]
     if len(panels) > 1:
-        keys.append(Binding("w", "next_panel", "next panel"))
+        keys.append(Binding("w", "next_panel", "next panel", show=False))
         keys.append(Binding("m", "fill", "maximise", tooltip="or restore"))
         keys += [
             Binding(str(index + 1), f"go_to({index})", f"go to {panel.TITLE}", show=False)
@@ -121,6 +121,7 @@ class PanelScreen(Screen[None], Generic[Subject], inherit_bindings=False):
         return self.viewing._replace(
             width=width - self._heading.styles.padding.width,
             screen=screen_height(height),
+            picture=not self.LIVE,
             utc=app.utc,
             away_since=app.away_since,
         )
@@ -161,7 +162,16 @@ class PanelScreen(Screen[None], Generic[Subject], inherit_bindings=False):
     def _laid_out(self, _: object) -> None:
         if self.LIVE:
             self._keep_focus()
+            self._name_hidden_panels()
         self.post_message(self.Changed())
+
+    def _name_hidden_panels(self) -> None:
+        """A digit always means the same panel. Those with no room are named in the first one's border."""
+        in_sight = [panel for panel in self.panels if panel.is_on_screen]
+        hidden = [panel for panel in self.panels if panel.has_content and panel not in in_sight]
+        tabs = [panel.tab for panel in sorted(hidden, key=lambda panel: not panel.display)]
+        for place, panel in enumerate(in_sight):
+            panel.name_others([] if place else tabs)
 
     def _keep_focus(self) -> None:
         """The focus does not stay on a panel that has lost its place."""
@@ -230,7 +240,7 @@ class PanelScreen(Screen[None], Generic[Subject], inherit_bindings=False):
             self._help.remove()
             self._help = None
         else:
-            self._help = Help()
+            self._help = Help(self)
             self.mount(self._help)
         self.refresh_bindings()
 

@@ -30,6 +30,7 @@ class RunScreen(PanelScreen[Snapshot]):
     )
     BINDINGS = screen_keys(
         PANELS,
+        Binding("A", "app.agents", "agents", tooltip="as a table"),
         Binding("v", "app.compare", "compare with a past run", show=False),
         Binding("a", "app.log", "alerts and the whole log", show=False),
         Binding("b", "app.group", "by stage or by label", show=False),

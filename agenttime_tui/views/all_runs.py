@@ -1,7 +1,7 @@
 """The Runs panel: every run and session, the live ones first."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import counted, span
@@ -9,7 +9,7 @@ from agenttime_tui.timing.model import OVER, project_name
 from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views import wording
 from agenttime_tui.views.columns import Column, figures, table, words
-from agenttime_tui.views.content import Content, Viewing, aside, message
+from agenttime_tui.views.content import Content, Listing, Viewing, aside, message
 from agenttime_tui.views.formats import written
 from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, Piece, cells, fitted
@@ -20,12 +20,6 @@ ORDERS: dict[str, Callable[[RunSummary], Any]] = {
     "name": lambda run: (run.name.casefold(), -run.start),
     "project": lambda run: (project_name(run.project).casefold(), -run.start),
 }
-
-
-class Listing(NamedTuple):
-    order: str
-    wanted: str  # the filter's words
-    simulated: bool
 
 
 def all_runs(
@@ -39,21 +33,19 @@ def all_runs(
     content = _table(runs, live, left_out, viewing) if runs else message("Nothing matches.")
     order = f"{listing.order} first" if listing.order.endswith("est") else f"by {listing.order}"
     count = f"{len(runs):,}" if content.height <= viewing.height else ""  # else the panel gives it
-    notes = [aside(count, f"filter: {listing.wanted}" if listing.wanted else "", order)]
-    if listing.simulated:
-        notes.insert(0, [("simulated", "tool")])
-    return content._replace(notes=notes)
+    order += ", reversed" if listing.reverse else ""
+    return content._replace(notes=[aside(count, listing.filter_note, order)])
 
 
 def _listed(runs: Iterable[RunSummary], listing: Listing) -> list[RunSummary]:
-    wanted, key = listing.wanted.casefold().split(), ORDERS[listing.order]
-
     def matches(run: RunSummary) -> bool:
-        text = f"{project_name(run.project)} {run.name} {run.id} {run.state} {run.kind}".casefold()
-        return all(word in text for word in wanted)
+        return listing.matches(
+            f"{project_name(run.project)} {run.name} {run.id} {run.state} {run.kind}".casefold()
+        )
 
-    matching = filter(matches, runs) if wanted else runs
-    return sorted(matching, key=lambda run: (run.state in OVER, run.kind != "workflow", key(run)))
+    matching = filter(matches, runs) if listing.wanted else runs
+    in_order = sorted(matching, key=ORDERS[listing.order], reverse=listing.reverse)
+    return sorted(in_order, key=lambda run: (run.state in OVER, run.kind != "workflow"))
 
 
 def _table(

@@ -26,6 +26,10 @@ class Done(NamedTuple):
     def fraction(self) -> str:
         return f"{self.done}/{'' if self.exact else '~'}{self.total}"
 
+    @property
+    def words(self) -> str:
+        return f"{self.done:,} of {'' if self.exact else 'about '}{counted(self.total, self.unit)}"
+
 
 def titles(snapshots: Sequence[Snapshot], utc: bool) -> dict[str, str]:
     """By id: project, name and worktree, with the start where those are the same."""
@@ -65,14 +69,19 @@ def _told_apart(
     return {own.run.id: names.get(own.run.id, f"{ways[0](own)} {own.run.id}") for own in snapshots}
 
 
+def items_done(snapshot: Snapshot) -> Done | None:
+    items = snapshot.outlook.items
+    return Done(sum(item.state == "done" for item in items), len(items), "item") if items else None
+
+
 def done_of(snapshot: Snapshot) -> Done | None:
-    run, items, progress = snapshot.run, snapshot.outlook.items, snapshot.outlook.progress
+    run, progress = snapshot.run, snapshot.outlook.progress
     if run.kind != "workflow":
         return None
-    if items:
-        return Done(sum(item.state == "done" for item in items), len(items), "item")
     if run.live and progress and progress.run.total:
         return Done(progress.run.done, progress.run.total, "agent", progress.run.exact)
+    if items := items_done(snapshot):
+        return items
     if not run.stages or (run.live and not run.titles):
         return None
     if run.state == "completed":
@@ -136,10 +145,14 @@ def troubles(snapshot: Snapshot, utc: bool) -> list[tuple[str, str]]:
 def at_work(snapshot: Snapshot) -> str:
     """What a run with no trouble is doing, or what it took."""
     run, progress = snapshot.run, snapshot.outlook.progress
+    if run.state == "waiting":
+        return f"its last answer came {rough(run.now - run.last_line)} ago."
     if run.kind == "session" or run.state == "paused":
         return wording.headline(snapshot)
     if run.live:
-        parts = [f"{counted(len(run.flight), 'agent')} at work" if run.flight else "No agent is in flight"]
+        parts = [f"{counted(len(run.flight), 'agent')} at work" if run.flight else "no agent is in flight"]
+        if items := items_done(snapshot):
+            parts.insert(0, f"{items.words} done")
         if progress and progress.run.queued:
             parts.append(f"{progress.run.queued:,} queued")
         parts.append(f"{rough(run.elapsed_s)} so far")

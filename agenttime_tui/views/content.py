@@ -25,6 +25,21 @@ class Viewing(NamedTuple):
     away_since: float | None = None  # the last key press, if that was long ago
 
 
+class Listing(NamedTuple):
+    """How the user wants a list."""
+
+    order: str
+    reverse: bool
+    wanted: str  # the filter's words
+
+    def matches(self, folded_text: str) -> bool:
+        return all(word in folded_text for word in self.wanted.casefold().split())
+
+    @property
+    def filter_note(self) -> str:
+        return f"filter: {self.wanted}" if self.wanted else ""
+
+
 class Content(NamedTuple):
     """A panel's rows. `row` is called only for those in sight."""
 
@@ -37,6 +52,7 @@ class Content(NamedTuple):
     notes: Sequence[Line] = ()  # after the title: the first, and as many more as fit
     bottom: Line | None = None  # in the lower border
     stretch: tuple[int, int] | None = None  # for a drawing that fits any height: the wanted and the most
+    step: int = 1  # it can use more than the wanted rows only this many at a time
 
     @property
     def height(self) -> int:

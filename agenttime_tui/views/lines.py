@@ -38,6 +38,15 @@ def plain(line: Line) -> str:
     return "".join([text for text, _ in line])
 
 
+def text_at(line: Line, column: int) -> str:
+    """Of the piece that covers it."""
+    for text, _ in line:
+        column -= cells(text)
+        if column < 0:
+            return text
+    return ""
+
+
 def fitted(line: Line, width: int) -> Line:
     """Exactly `width` columns: cut with an ellipsis, or filled with spaces."""
     kept: Line = []

@@ -72,7 +72,7 @@ class _OfRun(NamedTuple):
 
 def overview_log(overview: Overview, viewing: Viewing) -> Content:
     """Of all runs, the latest first. With little room after an absence, trouble and endings lead."""
-    names = briefs.short_names([entry.snapshot for entry in overview.entries], viewing.utc)
+    names = briefs.short_names(overview.snapshots, viewing.utc)
     rows = [
         _OfRun(names[own.run.id], entry)
         for own in overview.runs
@@ -92,7 +92,7 @@ def overview_log(overview: Overview, viewing: Viewing) -> Content:
         Column(
             "",
             lambda row, width: [(labels.padded(row.run_name, width), "")],
-            min(labels.widest, viewing.width // 4),
+            min(labels.widest, viewing.width // 4 + 2),
         ),
         Column("", lambda row, width: _what(row.entry, width), 3, viewing.width),
     ]

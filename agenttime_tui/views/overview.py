@@ -1,5 +1,6 @@
 """The overview's Runs panel: a row for each run, and below it what is wrong or what it is doing."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from agenttime_tui.alerts.overview import Entry, Overview
@@ -8,7 +9,7 @@ from agenttime_tui.views.columns import Column, figures, table, words
 from agenttime_tui.views.content import Content, Viewing, message
 from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, Piece, cells, left, wrapped
-from agenttime_tui.views.money import cost_text
+from agenttime_tui.views.money import about, cost_text
 from agenttime_tui.views.title_bar import NARROW
 
 _INDENT: Piece = ("  ", "")
@@ -21,8 +22,11 @@ def overview_runs(overview: Overview, viewing: Viewing) -> Content:
         return message("No run is live or newly ended.")
     notes = [_notes(entry, viewing) for entry in entries]
     wanted = len(entries) + sum(map(len, notes))
-    shown = _within(notes, viewing.height - len(entries))
-    rows = table(_columns(overview, viewing, in_brief=not all(shown)), entries, viewing.width)
+    shown = _within(entries, notes, viewing.height - len(entries))
+    in_brief = any(
+        briefs.trouble(entry.snapshot) and not lines for entry, lines in zip(entries, shown, strict=True)
+    )
+    rows = table(_columns(overview, viewing, in_brief), entries, viewing.width)
     lines: list[Line] = []
     keys: list[str] = []
     for index, entry in enumerate(entries):
@@ -33,15 +37,15 @@ def overview_runs(overview: Overview, viewing: Viewing) -> Content:
     return Content(len(lines), lines.__getitem__, keys=keys, stretch=(wanted, wanted))
 
 
-def _within(notes: Sequence[Sequence[Line]], room: int) -> list[int]:
-    """How many of its lines each run gets: one each from the top, then a second, and so on."""
-    shown = [0] * len(notes)
-    for line in range(_MOST_LINES):
-        for index, own in enumerate(notes):
-            if room > 0 and line < len(own):
-                shown[index] += 1
-                room -= 1
-    return shown
+def _within(entries: Sequence[Entry], notes: Sequence[Sequence[Line]], room: int) -> list[int]:
+    """How many of its lines each run gets. Runs in trouble get two before the others get one."""
+    claims = [
+        (line if entry.is_troubled else line + 1.5, index)
+        for index, entry in enumerate(entries)
+        for line in range(len(notes[index]))
+    ]
+    granted = Counter(index for _, index in sorted(claims)[: max(0, room)])
+    return [granted[index] for index in range(len(entries))]
 
 
 def _notes(entry: Entry, viewing: Viewing, most: int = _MOST_LINES) -> list[Line]:
@@ -56,6 +60,8 @@ def _notes(entry: Entry, viewing: Viewing, most: int = _MOST_LINES) -> list[Line
     elif troubles:
         what, advice = troubles[0]
         line.append((what, ""))
+        if viewing.width < NARROW:  # its sign and its colour say as much as the word
+            line = [(what, colour)]
         if "resume" in advice.lower() and not viewing.picture:
             advice += " Press r for how."
         more = f"(+{len(troubles) - 1} more)" if len(troubles) > 1 else ""
@@ -67,7 +73,7 @@ def _notes(entry: Entry, viewing: Viewing, most: int = _MOST_LINES) -> list[Line
 
 def _columns(overview: Overview, viewing: Viewing, in_brief: bool) -> list[Column[Entry]]:
     """Where some run has no room for a sentence, trouble takes the place of the stage."""
-    snapshots = [entry.snapshot for entry in overview.entries]
+    snapshots = overview.snapshots
     narrow = viewing.width < NARROW
     names = (briefs.short_names if narrow else briefs.titles)(snapshots, viewing.utc)
     labels = labels_of(tuple(names.values()))
@@ -109,19 +115,24 @@ def _columns(overview: Overview, viewing: Viewing, in_brief: bool) -> list[Colum
     def cost(entry: Entry) -> Piece:
         return cost_text(entry.snapshot.cost), ""
 
+    def expected_cost(entry: Entry) -> Piece:
+        finish = entry.snapshot.outlook.finish
+        return f"of {about(finish.cost_usd)}" if finish and finish.cost_usd else "", "dim"
+
     widths = {
         piece: max(cells(piece(entry)[0]) for entry in overview.entries)
-        for piece in (stage, count, unit, finish, cost)
+        for piece in (stage, count, unit, finish, cost, expected_cost)
     }
     widest = 2 + labels.widest
     stage_width = min(widths[stage], max(12, viewing.width // 5))
     columns = [
-        Column("", name, min(widest, max(12, viewing.width // 3)), widest),
-        words("", stage, stage_width, widths[stage], rank=0 if in_brief else 2),
-        Column("", bar, 6, 60, rank=6),
-        figures("", count, widths[count], rank=3),
+        Column("", name, min(widest, max(20, viewing.width * 2 // 5)), widest),
+        words("", stage, stage_width, widths[stage], rank=0 if in_brief else 3),
+        Column("", bar, 6, viewing.width, rank=6),
+        figures("", count, widths[count], rank=2),
         words("", unit, widths[unit], rank=5),
         figures("", finish, widths[finish], rank=1),
         figures("", cost, widths[cost], rank=4),
+        words("", expected_cost, widths[expected_cost], rank=7),
     ]
     return [column for column in columns if column.width]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agenttime_tui.alerts.overview import Entry, Overview
 from agenttime_tui.alerts.snapshot import Snapshot
-from agenttime_tui.text import counted, listed, rough
+from agenttime_tui.text import listed, rough
 from agenttime_tui.timing.prices import total_cost
 from agenttime_tui.views import briefs
 from agenttime_tui.views.content import Viewing
@@ -61,7 +61,7 @@ def _missed(overview: Overview, viewing: Viewing) -> Line:
     """What ended while the user was away, and what limits took."""
     if (since := overview.missed_since) is None:
         return []
-    names = briefs.short_names([entry.snapshot for entry in overview.entries], viewing.utc)
+    names = briefs.short_names(overview.snapshots, viewing.utc)
     ended = [own for own in overview.runs if not own.run.live and own.run.end > since]
     news: list[Line] = []
     for state, colour in (("failed", "bad"), ("stopped", "warn"), ("completed", "good")):
@@ -106,19 +106,14 @@ def other_runs(overview: Overview, shown: Snapshot, viewing: Viewing) -> list[Li
     others = overview.besides(shown.run.id)
     if not others or viewing.picture:
         return []
-    names = briefs.short_names([entry.snapshot for entry in overview.entries], viewing.utc)
+    names = briefs.short_names(overview.snapshots, viewing.utc)
     parts = [_in_a_word(entry, names[entry.snapshot.run.id], overview.now, viewing.utc) for entry in others]
     start: Line = [("also ", "dim")] if viewing.width >= NARROW else []
     for named in range(len(parts), 0, -1):
         line = [*start, *parts[0]]
         for part in parts[1:named]:
             line += [("   ", ""), *part]
-        rest = len(parts) - named
-        end: Line = (
-            [(f" +{rest}" if viewing.width < NARROW else f"   +{counted(rest, 'other')}", "dim")]
-            if rest
-            else []
-        )
+        end: Line = [(f" +{len(parts) - named}", "dim")] if named < len(parts) else []
         if cells(plain(line + end)) <= viewing.width:
             return [line + end]
     return [fitted(line, viewing.width - cells(plain(end))) + end]

@@ -6,7 +6,7 @@ from agenttime_tui.views.axis import axis_border, axis_over
 from agenttime_tui.views.columns import gap_at
 from agenttime_tui.views.content import NOTHING, Content, Viewing
 from agenttime_tui.views.labels import labels_of
-from agenttime_tui.views.lines import Line, left
+from agenttime_tui.views.lines import Line, Piece, left
 from agenttime_tui.views.load import load_graph
 from agenttime_tui.views.timeline import timeline_legend
 
@@ -18,9 +18,9 @@ def overview_timeline(overview: Overview, viewing: Viewing) -> Content:
     if not entries:
         return NOTHING
     runs = [entry.snapshot for entry in entries]
-    names = briefs.short_names([entry.snapshot for entry in overview.entries], viewing.utc)
+    names = briefs.short_names(overview.snapshots, viewing.utc)
     labels, gap = labels_of(tuple(names[own.run.id] for own in runs)), gap_at(viewing.width)
-    offset = min(max(6, labels.widest), max(9, viewing.width // 4)) + gap
+    offset = min(max(6, labels.widest), max(9, viewing.width // 3)) + gap
     finishes = {
         own.run.id: own.outlook.finish.p50_at
         for own in runs
@@ -37,8 +37,12 @@ def overview_timeline(overview: Overview, viewing: Viewing) -> Content:
         run = runs[place].run
         colour = briefs.verdict(entries[place])[1]
         graph = load_graph(axis, run.agents, run, colour, finishes.get(run.id), height)
-        title = labels.padded(names[run.id], offset - gap) if line == height - 1 else ""
-        return [(left(title, offset), "dim"), *graph.lines[line]]
+        title: Piece = left("", offset), ""
+        if line == 0:
+            title = labels.padded(names[run.id], offset - gap) + " " * gap, ""
+        elif line == 1:
+            title = left(f"max {round(graph.peak)}", offset), "dim"
+        return [title, *graph.lines[line]]
 
     return Content(
         len(runs) * height,
@@ -46,4 +50,5 @@ def overview_timeline(overview: Overview, viewing: Viewing) -> Content:
         notes=timeline_legend(any(own.run.limits for own in runs), bool(finishes)),
         bottom=axis_border(axis, offset, viewing),
         stretch=(len(runs), len(runs) * _MOST_LINES),
+        step=len(runs),
     )

@@ -1,12 +1,14 @@
 """A status update: a few plain lines of Markdown to post, on one run or on all."""
 
+from collections.abc import Sequence
+
 from agenttime_tui.alerts.overview import Overview
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import counted, listed, rough
 from agenttime_tui.timing.prices import Cost, total_cost
 from agenttime_tui.views import briefs, wording
 from agenttime_tui.views.formats import clock, written, zone
-from agenttime_tui.views.money import dollars
+from agenttime_tui.views.money import about, dollars
 from agenttime_tui.views.tables import markdown
 
 _TROUBLES_SHOWN = 3
@@ -20,7 +22,7 @@ def status_update(snapshot: Snapshot, utc: bool) -> str:
         ("Progress", markdown(_progress(snapshot))),
         ("Finish" if run.live else "Ended", markdown(_finish(snapshot, run.now, utc))),
         *(("Trouble", markdown(what)) for what in _troubles(snapshot, utc, _TROUBLES_SHOWN)),
-        ("Cost", _cost(snapshot.cost, run.live)),
+        ("Cost", _cost([snapshot])),
     ]
     lines = [f"**{title}**: {_health(snapshot)} ({_when(run.now, snapshot.simulated, utc)})"]
     lines += [f"- {name}: {text}" for name, text in points if text]
@@ -48,7 +50,7 @@ def overview_update(overview: Overview, utc: bool) -> str:
         cost = f" {amount}." if (amount := _amount(own.cost)) else ""
         text = markdown(" ".join(filter(None, sentences)))
         lines.append(f"- **{markdown(titles[own.run.id])}**: {text}{cost}")
-    if cost := _cost(total_cost(own.cost for own in runs), any(own.run.live for own in runs)):
+    if cost := _cost(runs):
         lines.append(f"- Cost of all: {cost}")
     return "\n".join(lines) + "\n"
 
@@ -74,9 +76,13 @@ def _progress(snapshot: Snapshot) -> str:
     elif done and done.unit == "stage" and stages:
         text, now_in = f"In {stages}, stage {done.done + 1} of {done.total}, after", ""
     elif done:
-        text = f"{done.done:,} of {'' if done.exact else 'about '}{counted(done.total, done.unit)} done in"
+        items = briefs.items_done(snapshot)
+        text = (
+            f"{items.words} and {done.words} done in" if items and items != done else f"{done.words} done in"
+        )
     else:
-        text = f"{counted(sum(agent.activity == 'done' for agent in run.agents), 'agent')} done in"
+        finished = sum(agent.activity == "done" for agent in run.agents)
+        text = f"{counted(finished, 'agent')} done in" if finished else "No agent is done after"
     lost = f" ({rough(run.limit_s)} of it lost to limits)" if run.limit_s >= 60 else ""
     return f"{text} {rough(run.elapsed_s)}{lost}{now_in}."
 
@@ -109,7 +115,17 @@ def _amount(cost: Cost) -> str:
     return dollars(cost.priced_usd) if cost.whole else f"{dollars(cost.priced_usd)} or more"
 
 
-def _cost(cost: Cost, live: bool) -> str:
-    if not (amount := _amount(cost)):
+def _cost(snapshots: Sequence[Snapshot]) -> str:
+    so_far = total_cost(own.cost for own in snapshots)
+    if not (amount := _amount(so_far)):
         return ""
-    return f"{amount} so far, at list price." if live else f"{amount} at list price."
+    live = [own for own in snapshots if own.run.live]
+    if not live:
+        return f"{amount} at list price."
+    expected = [
+        own.outlook.finish.cost_usd for own in live if own.outlook.finish and own.outlook.finish.cost_usd
+    ]
+    if len(expected) < len(live) or not so_far.whole:
+        return f"{amount} so far, at list price."
+    at_end = sum(expected) + sum(own.cost.priced_usd for own in snapshots if not own.run.live)
+    return f"{amount} so far and about {about(at_end).removeprefix('~')} by the end, at list price."

@@ -9,6 +9,7 @@ from agenttime_tui.text import counted, listed, rough, span
 from agenttime_tui.timing.alert_kinds import AlertKind
 from agenttime_tui.timing.model import Ending, LossCause, Run, RunState, Stage, project_name
 from agenttime_tui.timing.plan import Trouble
+from agenttime_tui.timing.tools import HUMAN_TOOLS
 from agenttime_tui.views.formats import clock, zone
 from agenttime_tui.views.lines import Piece
 
@@ -222,6 +223,8 @@ def current_stage(run: Run) -> Stage:
 
 
 def in_brief(alert: Alert, now: float) -> str:
+    if alert.kind == "needs_permission" and alert.agent and alert.agent.tool in HUMAN_TOOLS:
+        return "has a question"
     if alert.kind != "rate_limit":
         return _IN_BRIEF[alert.kind]
     if alert.resets_at and alert.resets_at > now:

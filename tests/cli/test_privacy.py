@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -21,6 +22,7 @@ from screens import terminal
 
 from agenttime_tui.cli import COMMANDS
 from agenttime_tui.demo.logs import RunLog
+from agenttime_tui.demo.sessions import SessionLog
 from agenttime_tui.library.plans import stored_plans
 from agenttime_tui.views.formats import iso
 
@@ -42,6 +44,8 @@ TOUR = [
     "enter",
 ]
 TOUR += ["escape", "b", "n", "r", "c", "question_mark", "escape", "tab", "G", "enter", "enter", "enter"]
+TOUR += ["escape", "escape", "A", "o", "enter", "escape", "escape", "ctrl+p", "escape"]
+OVERVIEW_TOUR = [key for _ in range(3) for key in ("c", "r", "A", "escape", "a", "escape", "j")]
 
 
 def write_lines(path, *lines):
@@ -105,6 +109,18 @@ def planted(user):
     return log
 
 
+@pytest.fixture
+def beside(user):
+    """A run that has newly failed, and a session with a question."""
+    log = RunLog(user.claude, "wf_failed", "other", PLAN, text=SECRET)
+    log.agent(SECRET[:60].strip(), "Build", minutes_ago(90)).work(60).error(500).failed()
+    log.record("failed")
+    log.write()
+    session = SessionLog(user.claude, "chat", minutes_ago(3))
+    session.run.text = SECRET
+    session.prompt().call("AskUserQuestion").run.write()
+
+
 def stored_bytes(user):
     """Every byte of the store, and what its compressed rows hold."""
     files = b"".join(path.read_bytes() for path in user.data.rglob("*") if path.is_file())
@@ -112,7 +128,7 @@ def stored_bytes(user):
         return files + b"".join(zlib.decompress(body) for (body,) in db.execute("SELECT body FROM chunks"))
 
 
-def test_no_command_and_no_byte_of_the_store_has_the_marker(user, planted, monkeypatch):
+def test_no_command_and_no_byte_of_the_store_has_the_marker(user, planted, beside, monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", lambda *arguments: pytest.fail("it used the network"))
     Path("answer.md").write_text("about 90 minutes")
     tables = [
@@ -140,13 +156,16 @@ def test_no_command_and_no_byte_of_the_store_has_the_marker(user, planted, monke
         "snapshot -o a.md",
         "snapshot -o a.svg",
         "snapshot --by label -o b.txt",
+        "snapshot --all",
+        "snapshot --all -o all.md",
+        "snapshot --all -o all.svg",
         "completion bash",
         "setup --yes",
     ]
     outputs = [user.run(*command.split()) for command in commands]
     assert not [outcome for outcome in outputs if "crashed" in outcome.err or outcome.status == 2]
     texts = [text for outcome in outputs for text in outcome[1:]] + [
-        Path(n).read_text() for n in ("a.md", "a.svg", "b.txt")
+        Path(n).read_text() for n in ("a.md", "a.svg", "b.txt", "all.md", "all.svg")
     ]
     hook = {
         "session_id": planted.session,
@@ -172,6 +191,14 @@ async def test_no_screen_has_the_marker(user, planted):
             await screen.press(key)
             assert MARKER not in screen.text + screen.app.clipboard
     assert MARKER.encode() not in stored_bytes(user)
+
+
+async def test_the_overview_has_no_marker(user, planted, beside):
+    async with terminal((160, 60)) as screen:
+        await screen.shows("All runs", "Usage limit", "API errors took 1 agent", "waiting for your answer")
+        for key in OVERVIEW_TOUR:
+            await screen.press(key)
+            assert MARKER not in screen.text + screen.app.clipboard
 
 
 @on_linux
@@ -272,8 +299,40 @@ async def test_names_stay_text_on_every_screen(hostile):
             await screen.press("g", *"j" * SHOWN.index(label), "enter", "enter")
             await screen.shows(f"› {label} › {label}", f"in {label} for", "Time by tool")
             await screen.press("escape", "escape")
+        await screen.press("A")
+        await screen.shows("by age", *SHOWN)
         await screen.press("tab", "x")
         await screen.shows("=1+1", "wf_odd")
+
+
+async def test_names_stay_text_among_several_runs(user):
+    for index, name in enumerate(HOSTILE):
+        log = RunLog(user.claude, f"wf_{index}", name, (name,), f"/srv/{index}")
+        log.agent(name, name, minutes_ago(20)).work(60)
+        log.write()
+    async with terminal((200, 60)) as screen:
+        await screen.shows(
+            "All runs", *(f"› {name}" for name in SHOWN), *(f"{name} has been" for name in SHOWN)
+        )
+        await screen.press("c")
+        update = screen.app.clipboard
+    assert len(update.splitlines()) == len(HOSTILE) + 2
+    assert not re.search(r"[<>\x1b\u202e]|(?<!\\)[][|]", update) and "&lt;script&gt;" in update
+    assert "\x1b" not in user.text("status")
+
+
+def test_anonymous_tells_several_runs_apart_without_their_names(user):
+    for number, project in enumerate(("/srv/acme", "/srv/acme/.claude/worktrees/acme-fix", "/srv/acme2")):
+        log = RunLog(user.claude, f"wf_acme{number}", "acme-merger", ("Build",), project)
+        log.agent("acme:x", "Build", minutes_ago(30)).work(60).error(500).failed()
+        log.agent("acme-other:y", "", minutes_ago(29)).call("mcp__acme__query")
+        log.write()
+    assert "acme-merger (acme-fix)" in user.text("snapshot", "--all")
+    for name in ("a.txt", "a.md", "a.svg"):
+        user.text("snapshot", "--all", "--anonymous", "-o", name)
+        text = re.sub(r"base64,[\w+/=]+", "", Path(name).read_text())
+        assert "acme" not in text
+    assert len(set(re.findall(r"project \d › run \d", Path("a.md").read_text()))) == 3
 
 
 def test_anonymous_replaces_project_run_and_labels(user):

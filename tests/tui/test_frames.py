@@ -9,8 +9,9 @@ import time
 from pathlib import Path
 
 import pytest
+from nights import asking_session, night_of_a_limit, three_runs_of_which_one_stalls, write_all
 from rich.cells import cell_len
-from runs import DAY, LONG_AGO, MINUTE, PLAN, open_library, write_history
+from runs import DAY, HOUR, LONG_AGO, MINUTE, PLAN, open_library, write_history
 from screens import terminal
 
 from agenttime_tui.demo.item_run import DEMO_ITEMS, item_run
@@ -30,6 +31,11 @@ KEYS = {
     "maximised": ["m", "3"],
     "items": [],
     "empty": [],
+    "agents": ["A"],
+    "commands": ["ctrl+p"],
+    "overview": [],
+    "morning": [],
+    "among-others": ["G", "enter"],
 }
 
 
@@ -56,6 +62,9 @@ def write_night(config):
 
 
 def is_settled(frame):
+    if frame.overview.has_several:
+        live = [own.outlook for own in frame.overview.runs if own.run.live]
+        return not frame.busy and all(outlook.progress.trouble or outlook.items for outlook in live)
     outlook = frame.snapshot.outlook
     return not frame.planning and (outlook.track_record or outlook.slip)
 
@@ -79,6 +88,11 @@ def styled(screen):
 async def test_a_screen_draws_its_expected_frame(user, name, size):
     if name == "items":
         item_run(user.claude, "/srv/shop", NOW - 330 * MINUTE, DEMO_ITEMS).write(NOW)
+    elif name in ("overview", "among-others"):
+        write_all(three_runs_of_which_one_stalls(user.claude, NOW), NOW)
+        asking_session(user.claude, NOW - 200)
+    elif name == "morning":
+        write_all(night_of_a_limit(user.claude, NOW - 10 * HOUR), NOW)
     elif name != "empty":
         write_night(user.claude)
     path = FRAMES / "{}-{}x{}.txt".format(name, *size)

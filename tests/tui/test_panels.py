@@ -120,11 +120,11 @@ async def test_a_panel_fills_the_screen_until_esc(crowd, size):
     async with terminal(size) as screen:
         await screen.shows("Log 1–")
         await screen.press("6", "m")
-        await screen.lacks("Stages")
+        await screen.lacks("╭─ 1 Stages")
         await screen.shows("Finish about", "✗ gone:29", "gone:17")
         await screen.press("5")
         await screen.shows("busy:00", "busy:12")
-        assert "6 Log" not in screen.words
+        assert "╭─ 6 Log" not in screen.words
         await screen.press("escape")
         await screen.shows("1 Stages", "6 Log")
         assert screen.cursor.startswith("● busy:00")
@@ -133,7 +133,8 @@ async def test_a_panel_fills_the_screen_until_esc(crowd, size):
 async def test_a_digit_reaches_a_panel_for_which_there_is_no_room(crowd):
     async with terminal((40, 12)) as screen:
         await screen.shows("1 Stages", "Finish about")
-        assert "In flight" not in screen.words
+        await screen.shows("3 Timeline 5 In flight")  # in the border of the stages
+        assert "busy:05" not in screen.words
         await screen.press("5")
         await screen.shows("5 In flight", "busy:05")
         await screen.press("w", "w")

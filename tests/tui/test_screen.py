@@ -17,7 +17,6 @@ from runs import (
     write_history,
 )
 from screens import terminal
-from textual import events
 
 from agenttime_tui.demo.library import OPENING_S, demo_library
 from agenttime_tui.demo.logs import RunLog
@@ -98,8 +97,7 @@ async def test_runs_filter_sort_compare_and_leave_out(log, size):
         assert "night-shift" in screen.lines[2]
         await screen.press("o")
         await screen.shows("longest first")
-        for sign in "/past3 completed\r":  # all at once, as when pasted: s, c and t are also commands
-            screen.app.post_message(events.Key({"/": "slash", "\r": "enter"}.get(sign, sign), sign))
+        screen.type("/past3 completed\r")  # s, c and t are also commands
         await screen.shows("Runs 1 · filter: past3 completed")
         assert not screen.app.clipboard
         await screen.press("v")
@@ -182,13 +180,13 @@ async def test_zoom_pan_and_utc(log, monkeypatch):
 async def test_a_theme_is_kept_and_the_palette_has_the_keys(log):
     async with terminal() as screen:
         await screen.press("ctrl+p", *"light or")
-        await screen.until(lambda: screen.app.screen.query("CommandList").first().option_count)
+        await screen.until(lambda: screen.cursor == "t Light or dark")
         await screen.press("enter")
         await screen.until(lambda: screen.app.theme == "agenttime-light")
         await screen.shows("night-shift")
     async with terminal() as screen:
         assert screen.app.theme == "agenttime-light"
-        screen.app.theme = "gruvbox"
+        screen.type("\x10gruv\r\r")
         await screen.until(lambda: screen.app.palette.background == "#282828")
 
 

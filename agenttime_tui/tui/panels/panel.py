@@ -14,11 +14,11 @@ from agenttime_tui.monitor.feed import Frame
 from agenttime_tui.tui.base_app import BaseApp
 from agenttime_tui.tui.style import strip_of, text_of
 from agenttime_tui.views.content import NOTHING, Content, Viewing
-from agenttime_tui.views.lines import Line, cells, fitted, plain
+from agenttime_tui.views.lines import Line, cells, fitted, plain, text_at
 
 Subject = TypeVar("Subject")  # what a screen is about, such as a run or one of its agents
 Move = Literal["up", "down", "page_up", "page_down", "home", "end"]
-Opens = Literal["stage", "agent", "run"]
+Opens = Literal["stage", "agent", "run", "command"]
 
 _BORDERS = 2
 _TITLE_MARGINS = 4
@@ -30,10 +30,19 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
     OPENS: ClassVar[Opens | None] = None  # what its rows' keys are
     HAS_LANES: ClassVar[bool] = False  # it needs the calls of the agents in sight
     FOLLOWS: ClassVar[bool] = True  # until it is moved, the cursor goes wherever the content's `start` does
+    MARKS_WITHOUT_FOCUS: ClassVar[bool] = False  # its cursor moves while the user types elsewhere
+    ROWS_WRAP: ClassVar[bool] = False  # a line with no key belongs to the row above it
     app: BaseApp
 
     class Moved(Message):
         """Its cursor moved, or other rows came into sight."""
+
+    class TitleClicked(Message):
+        """Of one of its columns."""
+
+        def __init__(self, title: str) -> None:
+            super().__init__()
+            self.title = title
 
     def __init__(self, digit: int | None) -> None:
         super().__init__()
@@ -48,6 +57,7 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         self._inner = Size(0, 0)
         self._keeps_colours = False
         self._had_focus = False
+        self._out_of_sight: list[Line] = []
 
     def view(self, subject: Subject, frame: Frame, viewing: Viewing) -> Content:
         raise NotImplementedError
@@ -63,10 +73,24 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         return self._content.height > 0
 
     @property
+    def tab(self) -> Line:
+        """How another panel names it while it has no room."""
+        return [(f"{self._digit} ", "accent"), (self.TITLE, "dim")]
+
+    def name_others(self, tabs: list[Line]) -> None:
+        if tabs != self._out_of_sight:
+            self._out_of_sight = tabs
+            self._paint()
+
+    @property
     def heights(self) -> tuple[int, int]:
         """The rows that it wants and the most that it can use, with its borders."""
         wanted, most = self._content.stretch or (self._content.height, self._content.height)
         return wanted + _BORDERS, most + _BORDERS
+
+    @property
+    def step(self) -> int:
+        return self._content.step
 
     def _size_updated(
         self, size: Size, virtual_size: Size, container_size: Size, layout: bool = True
@@ -105,7 +129,7 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
             return
         content, in_sight = self._content, self._in_sight()
         focused = self.screen.focused is self
-        cursor = self._row if self.cursor and focused else None
+        cursor = self._row if self.cursor and (focused or self.MARKS_WITHOUT_FOCUS) else None
         lines: list[Line] = [[(" ", ""), *line] for line in content.head]
         for index in in_sight:
             line = content.row(index)
@@ -131,9 +155,10 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         title = name
         if len(in_sight) < content.length:
             title = [*name, (f" {in_sight.start + 1}–{in_sight.stop} of {content.length:,}", "dim")]
-        for place, note in enumerate(filter(None, content.notes)):
+        notes = list(filter(None, content.notes))
+        for place, note in enumerate([*notes, *self._out_of_sight]):
             longer = [*title, ("  ", ""), *note]
-            if place == 0 or cells(plain(longer)) <= self._inner.width - _TITLE_MARGINS:
+            if (notes and place == 0) or cells(plain(longer)) <= self._inner.width - _TITLE_MARGINS:
                 title = longer
         palette = self.app.palette
         if (labels := (title, content.bottom, focused, palette)) == self._labels:
@@ -243,8 +268,14 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         offset, in_sight = event.get_content_offset(self), self._in_sight()
         if event.button != 1 or offset is None or not self._content.keys:
             return
+        if offset.y < len(self._content.head):
+            self.post_message(self.TitleClicked(text_at(self._lines[offset.y], offset.x)))
+            return
         row = in_sight.start + offset.y - len(self._content.head)
-        if row not in in_sight or not self._content.keys[row]:
+        if row not in in_sight:
+            return
+        row = self._nearest_keyed(row, -1) if self.ROWS_WRAP else row
+        if not self._content.keys[row]:
             return
         if row == self._row and self._had_focus:
             await self.run_action("app.open")
