@@ -1,10 +1,13 @@
 """Codex's rollouts, of every era: whose thread a file holds, which lines are its own, and its turns."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from agenttime_tui.logs.codex_calls import call_events
 from agenttime_tui.logs.codex_usage import error_event, quota_events, token_events
-from agenttime_tui.logs.tail import MALFORMED, Cursor, Json, Memo
+from agenttime_tui.logs.tail import MALFORMED, Cursor, Json, Memo, whole
 from agenttime_tui.logs.values import EARLIEST, FUTURE_S, count, moment_of
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import (
@@ -26,16 +29,19 @@ from agenttime_tui.timing.events import (
     Retry,
 )
 
+if TYPE_CHECKING:
+    from agenttime_tui.logs.codex_lines import Line, Payload
+
 _AT_ONCE_S = 1.0  # a parent's lines are copied in one go, and the two forms of a message written together
 _TURN_STARTS = ("task_started", "turn_started")
 _UUID_VERSION, _UUID_TIME = slice(14, 15), slice(13)  # an id of version 7 begins with its time
 
 
-def decode(lines: Iterable[Json], cursor: Cursor, continues: bool, now: float) -> list[Event]:
-    """`continues` says that the thread began in an earlier file."""
+def decode(lines: Iterable[tuple[Line, bytes]], cursor: Cursor, continues: bool, now: float) -> list[Event]:
+    """Each line comes with its bytes. `continues` says that the thread began in an earlier file."""
     events: list[Event] = []
     memo = cursor.memo
-    for line in lines:
+    for line, raw in lines:
         try:
             if "timestamp" not in line or "payload" not in line:
                 continue
@@ -44,7 +50,7 @@ def decode(lines: Iterable[Json], cursor: Cursor, continues: bool, now: float) -
                 cursor.skip_time(at, now)
                 continue
             if kind == "session_meta" and "began" not in memo:
-                events.append(_identity(payload, at, continues, memo))
+                events.append(_identity(whole(raw)["payload"], at, continues, memo))
             elif not _is_replayed(line, at, memo):
                 events += _events(kind, payload, at, memo) or [(at, TICK)]
             elif payload.get("type") == "token_count":
@@ -78,7 +84,7 @@ def _parent(meta: Json) -> str:
     return "unknown" if subagent and not parent else parent
 
 
-def _is_replayed(line: Json, at: float, memo: Memo) -> bool:
+def _is_replayed(line: Line, at: float, memo: Memo) -> bool:
     """Whether a fork or a subagent is still copying its parent's lines, with their times or new ones."""
     if line.get("type") == "session_meta" and at - memo["began"] < _AT_ONCE_S:
         memo["replaying"] = memo["replaying"] or line["payload"].get("id") != memo["id"]
@@ -87,7 +93,7 @@ def _is_replayed(line: Json, at: float, memo: Memo) -> bool:
     return bool(memo.get("replaying"))
 
 
-def _is_own(line: Json, at: float, memo: Memo) -> bool:
+def _is_own(line: Line, at: float, memo: Memo) -> bool:
     """A migration can put the boundary after the last line, so a line before it may be the thread's own."""
     has_boundary = memo["boundary"] and "ordinal" in line
     if has_boundary and line["ordinal"] >= memo["boundary"]:
@@ -102,7 +108,7 @@ def _is_own(line: Json, at: float, memo: Memo) -> bool:
     return bool(at >= copied_at + _AT_ONCE_S)
 
 
-def _events(kind: object, payload: Json, at: float, memo: Memo) -> list[Event]:
+def _events(kind: object, payload: Payload, at: float, memo: Memo) -> list[Event]:
     if kind == "response_item":
         if payload.get("role", "assistant") == "assistant":
             memo["answered"] = True
@@ -116,7 +122,7 @@ def _events(kind: object, payload: Json, at: float, memo: Memo) -> list[Event]:
     return []
 
 
-def _message(payload: Json, at: float, memo: Memo) -> list[Event]:
+def _message(payload: Payload, at: float, memo: Memo) -> list[Event]:
     what = payload.get("type")
     if what == "token_count":
         return token_events(payload, at, memo) + quota_events(payload, at, memo)

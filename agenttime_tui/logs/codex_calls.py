@@ -1,9 +1,11 @@
 """Codex's tool calls: how each ended, and which only poll a command that is still running."""
 
-import re
-from typing import Any
+from __future__ import annotations
 
-from agenttime_tui.logs.tail import Json, Memo, parse
+import re
+from typing import TYPE_CHECKING, Any
+
+from agenttime_tui.logs.tail import Memo, parse
 from agenttime_tui.logs.values import key_of
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import (
@@ -21,6 +23,9 @@ from agenttime_tui.timing.events import (
 )
 from agenttime_tui.timing.tools import QUICK_S
 
+if TYPE_CHECKING:
+    from agenttime_tui.logs.codex_lines import Payload
+
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 # The service runs these within a reply, so they have no output line and no time of their own.
@@ -37,7 +42,7 @@ _RUNNING = re.compile(r"(?m)^(?:Process|Script) running with (session|cell) ID (
 _WALL_TIME = re.compile(r'(?m)^Wall time:? (\d{1,9}(?:\.\d+)?) s|"duration_seconds": ?(\d{1,9}(?:\.\d+)?)')
 
 
-def call_events(item: Json, at: float, memo: Memo) -> list[Event]:
+def call_events(item: Payload, at: float, memo: Memo) -> list[Event]:
     what = item.get("type")
     if what in _CALLS:
         return [_start(item, at, memo)]
@@ -50,14 +55,14 @@ def call_events(item: Json, at: float, memo: Memo) -> list[Event]:
     return []
 
 
-def _start(item: Json, at: float, memo: Memo) -> Event:
+def _start(item: Payload, at: float, memo: Memo) -> Event:
     key, tool = key_of(item.get("call_id") or item["id"]), clean(item.get("name"), 80) or "shell"
     command = _polled_command(item, tool, memo)
     _remember(memo.setdefault("calls", {}), str(key), (at, command or key))
     return CallStart(at, CALL, key, tool, command) if command else (at, CALL, key, tool)
 
 
-def _polled_command(item: Json, tool: str, memo: Memo) -> int:
+def _polled_command(item: Payload, tool: str, memo: Memo) -> int:
     """The key of the call that began it, or 0. A call that types something is no poll."""
     if tool not in _POLLED_BY:
         return 0
@@ -68,7 +73,7 @@ def _polled_command(item: Json, tool: str, memo: Memo) -> int:
     return int(memo.get("running", {}).get(f"{name} {arguments.get(name)}", 0))
 
 
-def _end(item: Json, at: float, memo: Memo) -> Event:
+def _end(item: Payload, at: float, memo: Memo) -> Event:
     key, text = key_of(item["call_id"]), _edges(item.get("output"))
     start, command = memo.get("calls", {}).pop(str(key), (at, key))
     if running := _RUNNING.search(text):

@@ -1,11 +1,14 @@
 """Codex's tokens, its readings of the usage limits, and its errors."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agenttime_tui.logs.tail import Json, Memo
 from agenttime_tui.logs.values import count, epoch, key_of
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import ERROR, LIMIT, QUOTA, REPLY, ApiError, Event, LimitHit, QuotaUse, Reply
+
+if TYPE_CHECKING:
+    from agenttime_tui.logs.codex_lines import Payload
 
 _MAIN_BUCKET = "codex"  # other buckets hold the limits of single models
 _SAME_RESET_S = 60.0  # old clients give the seconds left, so the moment wavers
@@ -35,7 +38,7 @@ def _usage(given: Json) -> _Usage:
     return _Usage._make([count(given.get(name)) for name in _Usage._fields])
 
 
-def token_events(payload: Json, at: float, memo: Memo) -> list[Event]:
+def token_events(payload: "Payload", at: float, memo: Memo) -> list[Event]:
     """A line gives the thread's totals, and may only repeat them."""
     info = payload.get("info")
     if not info:
@@ -70,7 +73,7 @@ def _key(totals: _Usage, memo: Memo) -> int:
     return key_of(f"{counts}{memo['began'] if memo.get('refers_back') else ''}")
 
 
-def quota_events(payload: Json, at: float, memo: Memo) -> list[Event]:
+def quota_events(payload: "Payload", at: float, memo: Memo) -> list[Event]:
     """A reading for each window of the main bucket that has changed."""
     limits, changed = payload.get("rate_limits") or {}, []
     bucket = clean(limits.get("limit_id"), 60) or _MAIN_BUCKET

@@ -4,6 +4,7 @@ The client labels an agent that has no label with the first 60 characters of its
 therefore kept only once it is known to differ from the prompt, of which we remember only checksums.
 """
 
+from agenttime_tui.logs.claude_text import as_the_script_gave_it
 from agenttime_tui.logs.values import key_of
 from agenttime_tui.text import clean
 
@@ -11,18 +12,15 @@ _CLIENT_CUT = 60
 _OPENING = 32  # signs, spaces apart; this still matches if the client cuts elsewhere
 UNKNOWN_PROMPT = -1  # among the checksums, where the prompt may have been in a line that did not read
 _NAME_SIGNS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789:_-.#")
-_COMPUTED_TASK = "[Workflow harness — computed task]"
 
 
 def fingerprint(prompt: str) -> list[int]:
-    prompt = prompt[:4000]
-    if prompt.startswith(_COMPUTED_TASK):  # a one-line preface, then the prompt, indented
-        prompt = prompt.partition("\n  ")[2].replace("\n  ", "\n")
+    prompt = as_the_script_gave_it(prompt[:4000])
     marks = []
     for text in {prompt, prompt.rpartition("</system-reminder>")[2].lstrip()}:
         units = text.encode("utf-16-le", "ignore")[: 2 * _CLIENT_CUT]  # JavaScript cuts by these
         cut = units.decode("utf-16-le", "ignore")
-        marks += [key_of(_squeezed(cut)), key_of(_squeezed(text)[:_OPENING])]
+        marks += [key_of(_squeezed(cut)), key_of(_opening(text))]
     return marks
 
 
@@ -38,6 +36,14 @@ def own_label(label: object, prompt: list[int]) -> str:
     if (not prompt or UNKNOWN_PROMPT in prompt) and not is_name:
         return ""
     return "" if key_of(squeezed) in prompt or key_of(squeezed[:_OPENING]) in prompt else clean(label)
+
+
+def _opening(text: str) -> str:
+    """Nearly always it lies in the first few lines, and squeezing all of a prompt is slow."""
+    squeezed = _squeezed(text[: 8 * _OPENING])
+    if len(squeezed) < _OPENING:
+        squeezed = _squeezed(text)
+    return squeezed[:_OPENING]
 
 
 def _squeezed(text: str) -> str:

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator
 
 from agenttime_tui.logs.claude import exits
+from agenttime_tui.logs.claude_text import NOTIFICATION
 from agenttime_tui.logs.tail import MALFORMED, Cursor, Json, parse, raw_lines
 from agenttime_tui.logs.values import epoch, moment_of
 from agenttime_tui.text import clean
 from agenttime_tui.timing.facts import Break, BreakCause, Fact, Outline
 
-_NOTIFICATION = "<task-notification>"
-_SIGNS = (b'"cost-state"', b'"continued-in"', _NOTIFICATION.encode())
+_SIGNS = (b'"cost-state"', b'"continued-in"', NOTIFICATION.encode())
 
 
 def launch_facts(path: str, cursor: Cursor, run_id: str, wants_outline: bool) -> Iterator[Fact]:
@@ -42,7 +42,7 @@ def _facts(line: Json, dated: bytes, tasks: list[str], run_id: str, transcript: 
         yield from _break(line, "background")
     elif kind in ("queue-operation", "user") and tasks:
         text = line.get("content") if kind == "queue-operation" else line["message"].get("content")
-        if isinstance(text, str) and text.startswith(_NOTIFICATION) and f">{tasks[-1]}<" in text[:200]:
+        if isinstance(text, str) and text.startswith(NOTIFICATION) and f">{tasks[-1]}<" in text[:200]:
             yield from _notified(line, text[:1000])
 
 

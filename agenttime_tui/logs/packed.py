@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO, cast
 
-from agenttime_tui.logs.tail import BATCH_BYTES, Cursor, Json, lines_until
+from agenttime_tui.logs.tail import BATCH_BYTES, Cursor, Lines, Skim, lines_until
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -16,7 +16,7 @@ MAX_UNPACKED_BYTES = 2 << 30
 _DAMAGE = (EOFError, zstd.ZstdError)
 
 
-def packed_batches(path: str, cursor: Cursor) -> Iterator[Iterator[Json]]:
+def packed_batches(path: str, cursor: Cursor, skim: Skim) -> Iterator[Lines]:
     """A damaged file gives the lines that lie before the damage."""
     cursor.rewind()
     with zstd.open(path) as file, suppress(*_DAMAGE):
@@ -26,13 +26,13 @@ def packed_batches(path: str, cursor: Cursor) -> Iterator[Iterator[Json]]:
     with zstd.open(path) as file:
         while True:
             stop = cursor.offset + BATCH_BYTES
-            yield _lines(cast(BinaryIO, file), cursor, stop)
+            yield _lines(cast(BinaryIO, file), cursor, stop, skim)
             if cursor.offset < stop:
                 return
 
 
-def _lines(file: BinaryIO, cursor: Cursor, stop: int) -> Iterator[Json]:
+def _lines(file: BinaryIO, cursor: Cursor, stop: int, skim: Skim) -> Lines:
     try:
-        yield from lines_until(file, cursor, stop)
+        yield from lines_until(file, cursor, stop, skim)
     except _DAMAGE:
         cursor.skip("damaged packed file")

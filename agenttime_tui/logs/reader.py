@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
 from agenttime_tui.logs import claude, find, workflow
 from agenttime_tui.logs.find import LogFile
 from agenttime_tui.logs.labels import own_label
-from agenttime_tui.logs.tail import MALFORMED, MAX_LINE_BYTES, Cursor, Json, batches, parse
+from agenttime_tui.logs.skimming import skim_for
+from agenttime_tui.logs.tail import MALFORMED, MAX_LINE_BYTES, Cursor, Lines, batches, objects, parse
 from agenttime_tui.logs.values import key_of, moment_of
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import Event, time_of
@@ -29,14 +29,17 @@ class News(NamedTuple):
     facts: list[Fact]
 
 
-def _timed(lines: Iterable[Json], times: set[float] | None) -> Iterable[Json]:
-    def noted(line: Json) -> Json:
-        with suppress(*MALFORMED):
-            if times is not None:
-                times.add(moment_of(line["timestamp"]))
-        return line
+def _timed(lines: Lines, times: set[float] | None) -> Lines:
+    return lines if times is None else _noting_times(lines, times)
 
-    return lines if times is None else map(noted, lines)
+
+def _noting_times(lines: Lines, times: set[float]) -> Lines:
+    for line, raw in lines:
+        try:  # noqa: SIM105 (`suppress` would take longer than the rest)
+            times.add(moment_of(line["timestamp"]))
+        except MALFORMED:
+            pass
+        yield line, raw
 
 
 class LogReader:
@@ -117,7 +120,8 @@ class LogReader:
         elif role == "rollout":
             yield from self._rollout_news(file, cursor, now, times)
         elif role in ("agent", "main", "subagent"):
-            for lines in batches(file.path, cursor, file.size):
+            skim = skim_for("claude", file.size - cursor.offset)
+            for lines in batches(file.path, cursor, file.size, skim):
                 breaks: list[Fact] = []
                 yield News(file.agent, claude.decode(_timed(lines, times), cursor, role, now, breaks), breaks)
             if role == "agent" and "prompt" in cursor.memo:
@@ -178,7 +182,7 @@ class LogReader:
         facts: list[Fact] = []
         for reading in readings:
             for lines in batches(file.path, reading, file.size):
-                facts += workflow.journal_facts(lines, reading, journal, self._prompts.get)
+                facts += workflow.journal_facts(objects(lines), reading, journal, self._prompts.get)
         unchecked = cursor.memo["unchecked"]
         cursor.memo["unchecked"] = {
             agent: at for agent, at in unchecked.items() if agent not in self._prompts
@@ -187,9 +191,10 @@ class LogReader:
         return facts
 
 
-def _rollout_batches(file: LogFile, cursor: Cursor) -> Iterator[Iterator[Json]]:
+def _rollout_batches(file: LogFile, cursor: Cursor) -> Iterator[Lines]:
+    skim = skim_for("codex", file.size - cursor.offset)
     if not file.path.endswith(find.PACKED):
-        return batches(file.path, cursor, file.size)
+        return batches(file.path, cursor, file.size, skim)
     from agenttime_tui.logs.packed import packed_batches
 
-    return packed_batches(file.path, cursor)
+    return packed_batches(file.path, cursor, skim)

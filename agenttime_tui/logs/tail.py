@@ -1,8 +1,9 @@
 """Reads the JSON lines that a file has gained since the last look."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from operator import itemgetter
 from typing import Any, BinaryIO
 from zlib import crc32
 
@@ -18,6 +19,9 @@ _CLOCK_ERROR_S = 400 * 86400.0
 
 Json = dict[str, Any]
 Memo = dict[str, Any]
+Skim = Callable[[bytes], Any]  # parses a line, perhaps only some of its fields, or raises ValueError
+WHOLE: Skim = orjson.loads
+Lines = Iterator[tuple[Any, bytes]]  # each as an object with at least the skimmed fields, and as bytes
 
 
 class Cursor:
@@ -71,7 +75,18 @@ def parse(data: bytes) -> Json | None:
     return value if type(value) is dict else None
 
 
-def batches(path: str, cursor: Cursor, size: int) -> Iterator[Iterator[Json]]:
+def whole(raw: bytes) -> Json:
+    """All fields of one of the `Lines`."""
+    if (line := parse(raw)) is None:
+        raise ValueError("not an object")
+    return line
+
+
+def objects(lines: Lines) -> Iterator[Json]:
+    return map(itemgetter(0), lines)
+
+
+def batches(path: str, cursor: Cursor, size: int, skim: Skim = WHOLE) -> Iterator[Lines]:
     """New lines, a batch at a time. A file that was cut or replaced is read again from its start."""
     with open(path, "rb", buffering=max(_SEAM_BYTES, min(size - cursor.offset, 1 << 18))) as file:
         if cursor.seam and _seam(file, cursor.offset) != cursor.seam:
@@ -79,7 +94,7 @@ def batches(path: str, cursor: Cursor, size: int) -> Iterator[Iterator[Json]]:
         while True:
             start = cursor.offset
             file.seek(start)
-            yield lines_until(file, cursor, start + BATCH_BYTES)
+            yield lines_until(file, cursor, start + BATCH_BYTES, skim)
             cursor.seam = _seam(file, cursor.offset)
             if cursor.offset < start + BATCH_BYTES:
                 return
@@ -104,32 +119,32 @@ def _seam(file: BinaryIO, offset: int) -> int:
     return crc32(file.read(min(offset, _SEAM_BYTES)))
 
 
-def lines_until(file: BinaryIO, cursor: Cursor, stop: int) -> Iterator[Json]:
+def lines_until(file: BinaryIO, cursor: Cursor, stop: int, skim: Skim) -> Lines:
     """While a line is being looked at, the cursor stands at its start."""
-    loads, offset = orjson.loads, cursor.offset
-    for line in iter(partial(file.readline, MAX_LINE_BYTES), b""):
+    offset, readline = cursor.offset, file.readline
+    while offset < stop and (raw := readline(MAX_LINE_BYTES)):
+        offset += len(raw)
         try:
-            record = loads(line)
-        except ValueError:
-            record = None
-        if type(record) is not dict:
-            if len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
-                if not _pass_line(file):
-                    return
-                cursor.skip("too long")
-                offset = cursor.offset = file.tell()
-                continue
-            whole = line.rpartition(b"\0")[2]  # a crash can leave NUL bytes before the next line
-            record = parse(whole)
-            if record is None and not line.endswith(b"\n"):
+            line = skim(raw)
+        except (ValueError, RecursionError):
+            line = None
+        if type(line) is dict:
+            yield line, raw
+        elif len(raw) == MAX_LINE_BYTES and not raw.endswith(b"\n"):
+            if not _pass_line(file):
+                return
+            cursor.skip("too long")
+            offset = file.tell()
+        else:
+            last = raw.rpartition(b"\0")[2]  # a crash can leave NUL bytes before the next line
+            line = parse(last)
+            if line is None and not raw.endswith(b"\n"):
                 return  # half written
-            if (record is None and line.strip()) or len(whole) < len(line):
+            if (line is None and raw.strip()) or len(last) < len(raw):
                 cursor.skip("malformed")
-        if record is not None:
-            yield record
-        offset = cursor.offset = offset + len(line)
-        if offset >= stop:
-            return
+            if line is not None:
+                yield line, last
+        cursor.offset = offset
 
 
 def _pass_line(file: BinaryIO) -> bool:

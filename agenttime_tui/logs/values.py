@@ -5,6 +5,7 @@ from zlib import crc32
 
 EARLIEST = 1_577_836_800.0  # 2020: no client is older
 FUTURE_S = 86_400.0  # clocks differ, but a line from beyond this would stretch a run for ever
+_NUMBER = (int, float)
 
 
 def key_of(identifier: str) -> int:
@@ -18,10 +19,10 @@ def moment_of(timestamp: str) -> float:
 
 def epoch(value: object, per_second: float = 1.0) -> float | None:
     """A number that is a believable time, in seconds."""
-    if isinstance(value, int | float) and EARLIEST < value / per_second < 10 * EARLIEST:
+    if isinstance(value, _NUMBER) and EARLIEST < value / per_second < 10 * EARLIEST:
         return value / per_second
     return None
 
 
 def count(value: object) -> int:
-    return int(value) if isinstance(value, int | float) and 0 <= value < 1 << 40 else 0
+    return int(value) if isinstance(value, _NUMBER) and 0 <= value < 1 << 40 else 0

@@ -8,7 +8,7 @@ from agenttime_tui.history.notes import Measured
 from agenttime_tui.hook.files import HookFiles, hooks_folder
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs import find
-from agenttime_tui.logs.tail import Cursor, batches
+from agenttime_tui.logs.tail import Cursor, batches, objects
 from agenttime_tui.logs.values import key_of
 from agenttime_tui.sessions.model import Measures
 from agenttime_tui.text import clean
@@ -55,7 +55,7 @@ def _read(
 ) -> None:
     from agenttime_tui.logs.telemetry import hook_measures, otlp_measures
 
-    for lines in batches(file.path, cursor, file.size):
+    for lines in map(objects, batches(file.path, cursor, file.size)):
         found = hook_measures(session, lines, cursor) if session else otlp_measures(lines, cursor)
         for measure in found:
             if measure.session not in changed:

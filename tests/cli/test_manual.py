@@ -81,4 +81,4 @@ def test_status_and_report_start_without_rich_or_textual(user):
     loaded = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, input=""
     ).stdout.split()
-    assert "Build" in loaded and not {"rich", "textual", "PIL", "watchfiles"} & set(loaded)
+    assert "Build" in loaded and not {"rich", "textual", "PIL", "watchfiles", "msgspec"} & set(loaded)

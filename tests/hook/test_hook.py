@@ -141,7 +141,7 @@ def test_it_loads_nothing_heavy(user):
         return set(subprocess.check_output(command, input=json.dumps(given), text=True).split())
 
     assert not loaded(event("PostToolUse")) & {"argparse", "sqlite3", "orjson", "rich", "textual"}
-    assert not loaded(workflow_agent(user)) & {"rich", "textual"}
+    assert not loaded(workflow_agent(user)) & {"rich", "textual", "msgspec"}
 
 
 def test_the_marketplace_leads_to_the_hooks_and_the_skill():

@@ -1,10 +1,12 @@
-"""Spoils good files at random. For a long run: AGENTTIME_FUZZ=5000 pytest tests/test_fuzz.py"""
+"""Spoils good files at random. For a long run: AGENTTIME_FUZZ=5000 pytest tests/logs/test_fuzz.py"""
 
 import json
 import os
 import random
+import shutil
 
 import pytest
+from conftest import SHARED, needs_shared
 from runs import LONG_AGO, PLAN
 
 from agenttime_tui.demo.logs import RunLog
@@ -143,6 +145,38 @@ def test_spoilt_logs_crash_nothing(user, seed):
         assert (run["working_s"] or 0) <= run["wall_s"] + 0.002 <= run["elapsed_s"] + 0.004
     user.text("history", "export", "--sessions", "all.jsonl")
     assert " 0 runs added" in user.run("history", "import", "all.jsonl").err
+
+
+def history_read_both_ways(user, monkeypatch):
+    """Skimmed, and parsed whole. They differ if a reader uses a field that is not among the skimmed ones."""
+    histories = []
+    for worth_bytes in (0, float("inf")):
+        monkeypatch.setattr("agenttime_tui.logs.skimming._WORTH_BYTES", worth_bytes)
+        shutil.rmtree(user.data, ignore_errors=True)
+        _header, *rows = user.text("history", "export", "--sessions").splitlines()
+        histories.append((rows, [run["skipped_lines"] for run in user.json("runs")]))
+    return histories
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_skimming_spoilt_logs_changes_nothing(user, seed, monkeypatch):
+    rng = random.Random(seed)
+    for path in good_files(user):
+        path.write_bytes(spoilt(path.read_bytes(), rng, 0.4))
+    shutil.rmtree(user.claude / "sessions")
+    skimmed, whole = history_read_both_ways(user, monkeypatch)
+    assert skimmed == whole
+
+
+@needs_shared
+def test_skimming_real_logs_changes_nothing(user, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(SHARED / "real-logs/public/codex"))
+    monkeypatch.setattr("agenttime_tui.library.catching_up.clients", lambda where: [])  # they are seen "now"
+    for projects in (SHARED / "real-logs").rglob("projects"):
+        monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(projects.parent))
+        skimmed, whole = history_read_both_ways(user, monkeypatch)
+        assert skimmed[0] and skimmed == whole
+        monkeypatch.setenv("CODEX_HOME", str(user.home))  # once is enough
 
 
 @pytest.mark.parametrize("seed", SEEDS)

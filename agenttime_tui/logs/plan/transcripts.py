@@ -7,12 +7,10 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from agenttime_tui.logs import find
+from agenttime_tui.logs.claude_text import INTERRUPTED, RELAYED, as_the_script_gave_it
 from agenttime_tui.logs.tail import MALFORMED, MAX_LINE_BYTES, Json, parse
 from agenttime_tui.logs.values import moment_of
 
-_RELAYED = "[Workflow harness — user request]"
-_COMPUTED_TASK = "[Workflow harness — computed task]"
-_INTERRUPTED = "[Request interrupted by user"
 _OPENING_LINES = 8
 _CLOSING_BYTES = 1 << 20
 
@@ -60,10 +58,8 @@ def _opening(path: str) -> Opening | None:
                 break  # this is the later part of a transcript that was split
             if line.get("type") != "user" or line.get("isMeta"):
                 continue
-            text = _text(line)
-            if text.startswith(_COMPUTED_TASK):  # a one-line preface, then the prompt, indented
-                text = text.partition("\n  ")[2].replace("\n  ", "\n")
-            if text and not text.startswith(_RELAYED):
+            text = as_the_script_gave_it(_text(line))
+            if text and not text.startswith(RELAYED):
                 return Opening(moment_of(line["timestamp"]), text)
     except (OSError, *MALFORMED):
         pass
@@ -83,7 +79,7 @@ def _closing(path: str) -> Closing | None:
 def _ending(line: Json) -> Ending:
     if line.get("isApiErrorMessage"):
         return "error"
-    if line["type"] == "user" and _text(line).startswith(_INTERRUPTED):
+    if line["type"] == "user" and _text(line).startswith(INTERRUPTED):
         return "interrupted"
     if line["type"] == "assistant" and line["message"].get("stop_reason") == "end_turn":
         return "answered"
