@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench import commands, corpora, night, screens
+from bench import commands, corpora, night, screens, three_runs
 from bench.stand import Stand
 from bench.table import Row, Times, markdown
 from bench.tools import AGENTSVIEW, CCUSAGE, CLAUDE_MONITOR, Tools
@@ -25,6 +25,7 @@ ROWS = {
     "keys": screens.keys,
     "picture": commands.picture,
     "quiet": night.quiet,
+    "three-runs": three_runs.three_runs,
     "day": night.day,
     "size": commands.size,
     "scaling": commands.scaling,

@@ -66,14 +66,14 @@ def queries(stand: Stand) -> Iterator[Row]:
             yield faster(work, 2, "ccusage's report; aim 10×", own.wall_s, ccusage.wall_s)
 
 
-def _client_input(live: Live, **fields: object) -> bytes:
+def client_input(live: Live, **fields: object) -> bytes:
     session = {"session_id": live.run.session_folder.name, "transcript_path": str(live.run.launcher.path)}
     return orjson.dumps(session | {"cwd": "/srv/live"} | fields)
 
 
 def _status(place: Place, live: Live) -> Timing:
     append_step(live.agents[0])
-    return place.agenttime("status", _client_input(live), expect=NAME)
+    return place.agenttime("status", client_input(live), expect=NAME)
 
 
 def _hook(place: Place, live: Live, expect: str = "") -> Timing:
@@ -84,7 +84,7 @@ def _hook(place: Place, live: Live, expect: str = "") -> Timing:
     call |= {"tool_input": {"command": agent.text(100)}, "tool_response": {"stdout": agent.text(1100)}}
     inside = {"agent_id": agent.agent, "agent_type": "workflow-subagent"}
     return place.agenttime(
-        "hook", _client_input(live, hook_event_name="PostToolUse", **call, **inside), expect
+        "hook", client_input(live, hook_event_name="PostToolUse", **call, **inside), expect
     )
 
 

@@ -70,7 +70,7 @@ def folder_of(base: Path, name: str) -> Path:
 
 def make(base: Path, seed: int) -> None:
     """Those that are not there yet."""
-    for left_over in base.glob("*/projects/-srv-live"):  # by a benchmark that was killed
+    for left_over in base.glob("*/projects/-srv-live*"):  # by a benchmark that was killed
         shutil.rmtree(left_over)
     with ProcessPoolExecutor() as pool:
         missing = [name for name in CORPORA if not folder_of(base, name).exists()]
@@ -90,10 +90,12 @@ class Live(NamedTuple):
 
 
 @contextmanager
-def live_run(config: Path, seed: int, agents: int = 4, ended: int = 0, steps: int = 20) -> Iterator[Live]:
+def live_run(
+    config: Path, seed: int, agents: int = 4, ended: int = 0, steps: int = 20, project: str = "live"
+) -> Iterator[Live]:
     """A run in its Build stage, in which `ended` agents are done and `agents` have just written."""
     # No step is longer on average, so nothing is written in the future.
-    run = Workflow(config, Random(f"live {seed}"), time.time() - 40 * (3 * steps + ended) - 1800, "live")
+    run = Workflow(config, Random(f"live {seed}"), time.time() - 40 * (3 * steps + ended) - 1800, project)
     try:
         run.stage("Spec", 1, 20)
         run.stage("Build", ended, 8)

@@ -23,18 +23,19 @@ _SCREENS = {
     "stage": ("\r", "› Build"),
     "compare": ("v", "› compare"),
     "log": ("a", "› log"),
+    "agents": ("A", "by age"),
     "runs": ("\t", " Runs "),
     "help": ("?", " Help"),
 }
-_RUN_SCREEN = " Stages "
+_RUN_SCREEN = " Stages"
 _BACKSPACE = "\x7f"
 
 
 @contextmanager
-def watching(stand: Stand, place: Place) -> Iterator[Terminal]:
+def watching(stand: Stand, place: Place, words: str = LIVE_TITLE) -> Iterator[Terminal]:
     """A watch on the live run that has looked through all of history."""
     with Terminal(place, [stand.tools.agenttime, "watch"]) as terminal:
-        terminal.wait_for(LIVE_TITLE)
+        terminal.wait_for(words)
         busy_s = 1.0
         while busy_s > 0.05:
             before = terminal.cpu_s()
@@ -43,13 +44,13 @@ def watching(stand: Stand, place: Place) -> Iterator[Terminal]:
         yield terminal
 
 
-def _first_frame(place: Place, command: Command, words: str) -> Timing:
+def first_drawn(place: Place, command: Command, words: str) -> Timing:
     with Terminal(place, command) as terminal:
         return Timing(terminal.wait_for(words), terminal.cpu_s())
 
 
 def _first_use(stand: Stand, corpus: str) -> Timing:
-    return _first_frame(stand.fresh(corpus), [stand.tools.agenttime, "watch"], LIVE_TITLE)
+    return first_drawn(stand.fresh(corpus), [stand.tools.agenttime, "watch"], LIVE_TITLE)
 
 
 def first_frame(stand: Stand) -> Iterator[Row]:
@@ -57,9 +58,9 @@ def first_frame(stand: Stand) -> Iterator[Row]:
         place = stand.indexed(corpus)
         with place.live():
             place.agenttime("runs")
-            trials = {"indexed": partial(_first_frame, place, [stand.tools.agenttime, "watch"], LIVE_TITLE)}
+            trials = {"indexed": partial(first_drawn, place, [stand.tools.agenttime, "watch"], LIVE_TITLE)}
             trials |= {"not yet indexed": partial(_first_use, stand, corpus)} if corpus == "1 GB" else {}
-            bare = partial(_first_frame, place, [stand.tools.python, "-P", PROGRAMS / "bare_app.py"], "ready")
+            bare = partial(first_drawn, place, [stand.tools.python, "-P", PROGRAMS / "bare_app.py"], "ready")
             floor, *ours = stand.race(7, bare, *trials.values())
         for state, own in zip(trials, ours, strict=True):
             work = f"first frame of `watch` with the live run, {corpus} {state}"
@@ -83,6 +84,8 @@ def _tour(terminal: Terminal) -> dict[str, float]:
             times["next row"] = _press(terminal, "j", _CURSOR)
             times["agent screen"] = _press(terminal, "\r", "Time by tool")
             _press(terminal, _BACKSPACE, words)
+        if screen == "agents":
+            times["sort agents"] = _press(terminal, "o", "by steps")
         # The help hides only the right of the run's screen, with the corners of its panels.
         times["back"] = _press(terminal, _BACKSPACE, "╮" if screen == "help" else _RUN_SCREEN)
     return times
@@ -119,11 +122,11 @@ def every_screen(stand: Stand) -> Iterator[Times]:
         with place.live(), watching(stand, place) as terminal:
             own = {f"key: {key}": seconds for key, seconds in _tour(terminal).items()}
         for command, words in (("watch", _RUN_SCREEN), ("replay", "build-queue"), ("watch --json", "wf_")):
-            started = _first_frame(place, [stand.tools.agenttime, *command.split()], words)
+            started = first_drawn(place, [stand.tools.agenttime, *command.split()], words)
             own[f"`{command}`, first frame"] = started.wall_s
         for name, seconds in own.items():
             times.setdefault(name, {})[corpus] = seconds
-    demo = _first_frame(stand.fresh("10 MB"), [stand.tools.agenttime, "demo"], _RUN_SCREEN)
+    demo = first_drawn(stand.fresh("10 MB"), [stand.tools.agenttime, "demo"], "All runs")
     yield from map(Times._make, times.items())
     yield Times("`demo`, first frame", {"10 MB": demo.wall_s})
 
