@@ -13,6 +13,7 @@ from agenttime_tui.logs.find import Source
 _SAVE_S = 5.0  # what is not saved yet is still in the logs
 _FILES_PER_S = 40  # the pace at which the files of agents that have ended are looked at again
 _SLICE_S = 0.05  # of reading history, before live runs get their turn
+_FIRST_SLICE_S = 0.25  # the first frame waits for the runs that may be live, to open on the right screen
 _STARTING_S = 3600.0
 
 
@@ -90,7 +91,7 @@ class LiveRuns:
         """For a moment, or only until a live workflow turns up and the next is unlikely to be one."""
         if not self._surveyed and not (until_live and self._backlog):
             self._survey()
-        deadline = time.monotonic() + _SLICE_S
+        deadline = time.monotonic() + (_FIRST_SLICE_S if until_live else _SLICE_S)
         forgotten = self._library.forgotten() if self._backlog else set()
         read: dict[str, RunReader] = {}
         while self._backlog and time.monotonic() < deadline and self._backlog[0].id not in read:

@@ -78,8 +78,8 @@ class ListScreen(PanelScreen[Listing]):
         self._show_from_the_top()
 
     def _show_from_the_top(self) -> None:
+        self.panel.start_over()
         self.redraw()
-        self.panel.put_cursor(None)
 
     def action_filter(self) -> None:
         self._filter.add_class("-open")

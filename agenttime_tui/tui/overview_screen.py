@@ -42,7 +42,7 @@ class OverviewScreen(PanelScreen[Overview]):
 
     def let_cursor_go(self) -> None:
         """It keeps to the worst run again, which is then in sight when the user returns."""
-        self.panel_of(overview.OverviewRunsPanel).put_cursor(None)
+        self.panel_of(overview.OverviewRunsPanel).start_over()
 
     def subject(self, frame: Frame) -> Overview:
         return frame.overview

@@ -92,7 +92,8 @@ def _row(agent: Agent, snapshot: Snapshot) -> _Row:
 def agent_table(snapshot: Snapshot, kept: AgentRows, listing: Listing, viewing: Viewing) -> Content:
     every, order = kept.of(snapshot), ORDERS[listing.order]
     descending = order.most_first != listing.reverse
-    rows = sorted((row for row in every if listing.matches(row.words)), key=order.key, reverse=descending)
+    matching = [row for row in every if listing.matches(row.words)] if listing.wanted else every
+    rows = sorted(matching, key=order.key, reverse=descending)
     count = f"{len(rows):,}" if len(rows) < viewing.height else ""  # else the panel gives it
     notes = [aside(count, listing.filter_note, f"by {listing.order}")]
     if not rows:

@@ -51,6 +51,13 @@ async def test_a_digit_or_a_click_gives_the_focus_and_the_keys_follow_it(crowd):
         await screen.shows("› Verify › busy:01")
 
 
+async def test_a_click_on_the_key_bar_presses_that_key(crowd):
+    async with terminal((80, 24)) as screen:
+        await screen.shows("A agents")
+        await screen.click("A agents")
+        await screen.shows("by age")
+
+
 async def test_with_no_colour_the_focus_still_shows(crowd, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with terminal((80, 24)) as screen:

@@ -204,6 +204,10 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         self._bring_row_into_sight()
         self._paint()
 
+    def start_over(self) -> None:
+        """From the next frame, the cursor is where the content starts it, and in sight."""
+        self._chosen, self._row_in_sight = None, True
+
     def move(self, how: Move) -> None:
         """Moves the cursor if there is one, and scrolls what it cannot reach."""
         page, count = max(1, self._room - 1), self._content.length
