@@ -112,7 +112,7 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.AppBlur):
             return  # a watch is mostly looked at from another window, so it keeps its cursor
-        if isinstance(event, events.InputEvent) and not self.screen_stack:
+        if isinstance(event, events.InputEvent) and (self.return_code is not None or not self.screen_stack):
             return  # typed after the key that ended the watch
         if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
             self._note_presence(event)

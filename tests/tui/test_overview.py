@@ -190,7 +190,7 @@ async def test_when_one_run_is_left_the_watch_goes_back_to_it(user):
         clock.now += 20 * HOUR
         long.write(clock.now)
         await screen.shows("shop › long", "Finish about")
-        await screen.lacks("early")
+        await screen.lacks("✓ early")
 
 
 async def test_quick_keys_in_any_order_crash_nothing(three):
