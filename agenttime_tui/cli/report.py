@@ -36,4 +36,4 @@ def run(options: argparse.Namespace) -> None:
 
             print(trace([(part, library.recording(part.id)) for part in parts]))
             return
-    show(report(maker.merged(snapshots), parts), options.format)
+    show(report(maker.merged(snapshots), parts, maker.past), options.format)

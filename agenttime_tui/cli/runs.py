@@ -40,7 +40,8 @@ def run(options: argparse.Namespace) -> None:
         if options.format == "json":
             result = Result([], _run_objects(library, runs, work), [])
         elif runs:
-            result = Result([run_table(runs, work, library.simulated)], None, run_records(runs, work))
+            table = run_table(runs, work, library.prices, library.simulated)
+            result = Result([table], None, run_records(runs, work, library.prices))
         else:
             return
         if options.scope:

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 _AT_ONCE_S = 1.0  # a parent's lines are copied in one go, and the two forms of a message written together
 _TURN_STARTS = ("task_started", "turn_started")
+_FAST_TIERS = ("priority", "fast")
 _UUID_VERSION, _UUID_TIME = slice(14, 15), slice(13)  # an id of version 7 begins with its time
 
 
@@ -142,6 +143,8 @@ def _message(payload: Payload, at: float, memo: Memo) -> list[Event]:
     if what == "error":
         memo["failed"] = True
         return [error_event(payload, at, memo)]
+    if what == "thread_settings_applied":
+        memo["fast"] = (payload.get("thread_settings") or {}).get("service_tier") in _FAST_TIERS
     if what == "stream_error":
         return [Retry(at, RETRY, status=0, wait_s=0.0)]
     return []

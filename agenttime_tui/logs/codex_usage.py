@@ -62,6 +62,7 @@ def token_events(payload: "Payload", at: float, memo: Memo) -> list[Event]:
             written,
             read,
             used.reasoning_output_tokens,
+            fast=memo.get("fast", False),
         )
     ]
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from functools import reduce
 from typing import Any
 
 from agenttime_tui.errors import Problem
@@ -15,9 +14,10 @@ from agenttime_tui.sessions.measures import catch_up_measures, measures_of
 from agenttime_tui.sessions.model import Copied, Session, Spent, pack_session, unpack_session
 from agenttime_tui.text import clean
 from agenttime_tui.timing.events import INNER_REPLY, REPLY, Event, Reply, key_in, of_kind
-from agenttime_tui.timing.model import MAIN, Tokens, project_name
+from agenttime_tui.timing.model import MAIN, ModelUse, project_name
+from agenttime_tui.timing.usage import usage_of
 
-_REVISION = 2  # raise it when a summary's figures or fields change
+_REVISION = 3  # raise it when a summary's figures or fields change
 
 
 class Sessions:
@@ -124,14 +124,13 @@ class Sessions:
         events = self.library.events(session.id, MAIN)
         return self._summary(session.id, events, None).spent if events else Spent()
 
-    def inner_tokens(self, sessions: Iterable[Session]) -> Tokens:
-        """Of subagents that an old client logged only inside their parent's transcript."""
-        inner: dict[int, Tokens] = {}
+    def inner_usage(self, sessions: Iterable[Session]) -> list[ModelUse]:
+        """Of subagents that an old client logged only inside their parent's transcript. No model is kept."""
+        inner: dict[int, Reply] = {}
         for session in sessions:
             if session.harness == "claude":
-                for reply in self._inner_replies(session.id):
-                    inner[reply.key] = Tokens(reply.input, reply.output, reply.cache_write, reply.cache_read)
-        return reduce(Tokens.plus, inner.values(), Tokens())
+                inner |= {reply.key: reply for reply in self._inner_replies(session.id)}
+        return usage_of("", inner.values())
 
     def _inner_replies(self, name: str) -> list[Reply]:
         if not (inner := of_kind(self.library.events(name, MAIN).get(MAIN, ()), INNER_REPLY)):
@@ -139,13 +138,10 @@ class Sessions:
         filed = {key_in(event) for own in self.library.events(name).values() for event in of_kind(own, REPLY)}
         return [Reply(*event) for event in inner if key_in(event) not in filed]
 
-    def workflow_tokens(self) -> Tokens:
+    def workflow_usage(self) -> list[ModelUse]:
         self.library.catch_up()
-        total = Tokens()
-        for name in self.library.heads("workflow"):
-            for state in self.library.stored(name).engine.states.values():
-                total = reduce(Tokens.plus, (use.tokens for use in state.usage), total)
-        return total
+        engines = (self.library.stored(name).engine for name in self.library.heads("workflow"))
+        return [use for engine in engines for state in engine.states.values() for use in state.usage]
 
 
 def session_id(library: Library, name: str) -> str:

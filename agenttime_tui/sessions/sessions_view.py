@@ -1,14 +1,17 @@
 """Plain sessions: one with its tasks, or all of history."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 from agenttime_tui.sessions.model import Measures, Session, Spent, Task, tasks_of, total_of
 from agenttime_tui.sessions.task_figures import TaskFigures, figures_of
 from agenttime_tui.stats import Spread
 from agenttime_tui.text import counted, rough, span
-from agenttime_tui.timing.model import Tokens, project_name
+from agenttime_tui.timing.model import ModelUse, Tokens, project_name
+from agenttime_tui.timing.prices import Cost, Prices, total_cost
 from agenttime_tui.views.formats import compact, iso, written
+from agenttime_tui.views.money import cost_fields, cost_notes, cost_text
 from agenttime_tui.views.tables import Result, Table
 
 GROUPINGS = ("project", "harness", "model", "effort", "type")
@@ -40,6 +43,7 @@ _SESSION_HEADER = (
     "Tasks",
     "Steps",
     "Tokens",
+    "Cost",
 )
 _LONG_CALLS_NAMED = 8
 
@@ -90,11 +94,11 @@ def _spent_fields(spent: Spent) -> Json:
     }
 
 
-def _session_record(session: Session) -> Json:
+def _session_record(session: Session, cost: Cost) -> Json:
     names = {name: getattr(session, name) or None for name in _NAMING_FIELDS}
     times = {"start": iso(session.start), "end": iso(session.end), **_spent_fields(session.spent)}
     work = {"tasks": len(session.tasks), "retries": _retries(session), "permission_s": session.permission_s}
-    return names | times | work | session.counts._asdict()
+    return names | times | work | session.counts._asdict() | cost_fields(cost)
 
 
 def _task_record(task: Task) -> Json:
@@ -128,7 +132,7 @@ def _retries(session: Session) -> int:
     return sum([len(task.loops) for task in session.tasks])
 
 
-def _split(spent: Spent) -> list[str]:
+def _split(spent: Spent, cost: Cost) -> list[str]:
     def shares(human_s: float) -> str:
         whole = spent.machine_s + human_s or 1.0
         parts = (("model", spent.model_s), ("tool", spent.tool_s), ("human", human_s))
@@ -140,7 +144,7 @@ def _split(spent: Spent) -> list[str]:
     if spent.limit_s:
         lines.append(f"Limits held for {span(spent.limit_s)} of the human time.")
     tokens = f"{compact(spent.tokens.total)} tokens and {compact(spent.cache_read)} of cache reads"
-    return [*lines, f"{counted(spent.steps, 'step')}, {tokens}."]
+    return [*lines, f"{counted(spent.steps, 'step')}, {tokens}; cost {cost_text(cost)}."]
 
 
 def _titled(title: str, simulated: bool) -> str:
@@ -170,8 +174,8 @@ def _failed_calls(measures: Measures) -> int:
     return sum(failed for _, failed in measures.ran.values())
 
 
-def _session_notes(session: Session, measures: Measures) -> list[str]:
-    notes = _split(session.spent)
+def _session_notes(session: Session, measures: Measures, cost: Cost) -> list[str]:
+    notes = _split(session.spent, cost)
     counts = [f"{name} {times:,}" for name, times in session.counts._asdict().items() if times]
     if counts:
         notes.append(f"Counts: {', '.join(counts).replace('_', ' ').replace('api', 'API')}.")
@@ -186,18 +190,22 @@ def _session_notes(session: Session, measures: Measures) -> list[str]:
         timed = counted(len(measures.ran), "call")
         notes.append(f"The hook or telemetry timed {timed}; {_failed_calls(measures)} failed.")
     if session.copied:
-        notes.append(f"It shares lines with {', '.join(session.copied.holders)}; history counts them once.")
+        notes.append(
+            f"It shares lines with {', '.join(session.copied.holders)}; history counts them once, and their cost is not here."
+        )
     if session.parent:
         notes.append(f"A subagent of {session.parent}.")
-    return notes
+    return [*notes, *cost_notes(cost)]
 
 
-def session_result(session: Session, main: Spent, measures: Measures, simulated: bool) -> Result:
+def session_result(session: Session, main: Spent, measures: Measures, cost: Cost, simulated: bool) -> Result:
     setup = (project_name(session.project), session.id, session.harness, session.model, session.effort)
     title = _titled(" · ".join(filter(None, setup)), simulated)
-    table = Table(title, _TASK_HEADER, list(map(_task_row, session.tasks)), _session_notes(session, measures))
+    table = Table(
+        title, _TASK_HEADER, list(map(_task_row, session.tasks)), _session_notes(session, measures, cost)
+    )
     records = [_task_record(task) for task in session.tasks]
-    document = _session_record(session) | {
+    document = _session_record(session, cost) | {
         "shares_lines_with": session.copied.holders if session.copied else [],
         "main_agent": _spent_fields(main),
         "measured": {
@@ -260,7 +268,7 @@ def _group_record(by: Sequence[str], key: tuple[str, ...], figures: TaskFigures)
     return record
 
 
-def _session_table(sessions: Sequence[Session], listed: int | None, simulated: bool) -> Table:
+def _session_table(sessions: Sequence[Session], listed: int | None, prices: Prices, simulated: bool) -> Table:
     size = short_ids([session.id for session in sessions])
     rows = [
         (
@@ -272,13 +280,17 @@ def _session_table(sessions: Sequence[Session], listed: int | None, simulated: b
             str(len(session.tasks)),
             str(session.spent.steps),
             compact(session.spent.tokens.total),
+            cost_text(prices.cost(session.usage)),
         )
         for session in sessions[:listed]
     ]
     title = counted(len(sessions), "session")
     if len(rows) < len(sessions):
         title += f", the latest {len(rows)} listed"
-    return Table(_titled(title, simulated), _SESSION_HEADER, rows, _split(total_of(sessions)))
+    cost = prices.cost(_usage(sessions))
+    return Table(
+        _titled(title, simulated), _SESSION_HEADER, rows, _split(total_of(sessions), cost) + cost_notes(cost)
+    )
 
 
 def _groupings(by: Sequence[str], by_default: Sequence[str]) -> list[list[str]]:
@@ -287,10 +299,10 @@ def _groupings(by: Sequence[str], by_default: Sequence[str]) -> list[list[str]]:
 
 
 def history_tables(
-    sessions: Sequence[Session], by: Sequence[str], listed: int | None, simulated: bool
+    sessions: Sequence[Session], by: Sequence[str], listed: int | None, prices: Prices, simulated: bool
 ) -> Result:
     """For people. History can be long, so the tables and the data are made apart."""
-    tasks, tables = tasks_of(sessions), [_session_table(sessions, listed, simulated)]
+    tasks, tables = tasks_of(sessions), [_session_table(sessions, listed, prices, simulated)]
     for names in _groupings(by, ("project", "type")):
         if groups := _groups(sessions, tasks, names):
             tables.append(_group_table(names, groups))
@@ -305,7 +317,7 @@ def history_tables(
 
 
 def history_data(
-    sessions: Sequence[Session], by: Sequence[str], listed: int | None, simulated: bool
+    sessions: Sequence[Session], by: Sequence[str], listed: int | None, prices: Prices, simulated: bool
 ) -> Result:
     tasks, by_name, group_records = tasks_of(sessions), {}, []
     for names in _groupings(by, GROUPINGS):
@@ -315,28 +327,47 @@ def history_data(
         ]
         if by:
             group_records = [_group_record(names, key, own) for key, own in groups]
-    records = [_session_record(session) for session in sessions[:listed]]
+    records = [_session_record(session, prices.cost(session.usage)) for session in sessions[:listed]]
     document = {
         "simulated": simulated,
-        "totals": {"sessions": len(sessions), "tasks": len(tasks), **_spent_fields(total_of(sessions))},
+        "totals": {
+            "sessions": len(sessions),
+            "tasks": len(tasks),
+            **_spent_fields(total_of(sessions)),
+            **cost_fields(prices.cost(_usage(sessions))),
+        },
         "overall": figures_object(figures_of(tasks)),
         "by": by_name,
         "sessions": records,
     }
-    return Result([], document, group_records if by else records)
+    return Result([], document, group_records if by else [_flat(record) for record in records])
 
 
-def token_result(sessions: Sequence[Session], inner: Tokens, workflows: Tokens | None) -> Result:
-    claude, codex = (
-        total_of(s for s in sessions if s.harness == name).tokens for name in ("claude", "codex")
-    )
-    totals = {"Claude Code sessions": claude}
-    if any(inner):
-        totals["Claude Code subagents with no transcript"] = inner
+def token_result(
+    sessions: Sequence[Session], inner: list[ModelUse], workflows: list[ModelUse] | None, prices: Prices
+) -> Result:
+    claude, codex = (_usage(s for s in sessions if s.harness == name) for name in ("claude", "codex"))
+    sources = {"Claude Code sessions": claude}
+    if inner:
+        sources["Claude Code subagents with no transcript"] = inner
     if workflows is not None:
-        totals |= {"Claude Code workflows": workflows, "Claude Code": claude.plus(inner).plus(workflows)}
-    totals["Codex"] = codex
-    header = ("Source", "Input", "Output", "Cache writes", "Cache reads")
-    rows = [(name, *(f"{number:,}" for number in tokens)) for name, tokens in totals.items()]
-    records = [{"source": name, **_token_fields(tokens)} for name, tokens in totals.items()]
-    return Result([Table("Tokens, each message once", header, rows)], records, records)
+        sources |= {"Claude Code workflows": workflows, "Claude Code": [*claude, *inner, *workflows]}
+    sources["Codex"] = codex
+    rows, records, costs = [], [], []
+    for name, usage in sources.items():
+        tokens, cost = reduce(Tokens.plus, (use.tokens for use in usage), Tokens()), prices.cost(usage)
+        rows.append((name, *(f"{number:,}" for number in tokens), cost_text(cost)))
+        records.append({"source": name, **_token_fields(tokens), **cost_fields(cost)})
+        costs.append(cost)
+    header = ("Source", "Input", "Output", "Cache writes", "Cache reads", "Cost")
+    table = Table("Tokens, each message once", header, rows, cost_notes(total_cost(costs)))
+    return Result([table], records, [_flat(record) for record in records])
+
+
+def _usage(sessions: Iterable[Session]) -> list[ModelUse]:
+    return [use for session in sessions for use in session.usage]
+
+
+def _flat(record: Json) -> Json:
+    """For CSV."""
+    return record | {"unpriced_models": ", ".join(record["unpriced_models"])}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from agenttime_tui.timing import price_table
 from agenttime_tui.timing.model import Agent, Clocks, ModelUse, Run
 from agenttime_tui.timing.run_summary import RunSummary
+from agenttime_tui.timing.stage_titles import stage_key
 
 _UNNAMED = "a model that the logs do not name"
 
@@ -111,6 +112,11 @@ class Prices:
         if isinstance(run, Run):
             return self.cost(run.clocks.usage, run.incomplete or bool(run.clocks.recorded))
         return self.cost([use for stage in run.usage for use in stage], run.recorded)
+
+    def cost_of_stage(self, run: RunSummary, title: str) -> Cost:
+        stages = zip(run.stages, run.usage, strict=False)
+        usage = [use for (name, _), own in stages if stage_key(name) == stage_key(title) for use in own]
+        return self.cost(usage, run.recorded)
 
     def _look_up(self, model: str) -> _Price:
         key = price_key(model)

@@ -147,7 +147,7 @@ class CompareScreen(PanelScreen[compare.TwoRuns]):
         self._other = self._other or next(iter(_others(frame)), "")
         if not frame.snapshot or self._other not in frame.runs:
             return None
-        return compare.TwoRuns(frame.snapshot.run, frame.runs[self._other])
+        return compare.TwoRuns(frame.snapshot.run, frame.runs[self._other], frame.snapshot.prices)
 
     def heading(self, subject: compare.TwoRuns | None, frame: Frame, viewing: Viewing) -> list[Line]:
         if not frame.snapshot:

@@ -16,6 +16,7 @@ from agenttime_tui.views.content import NOTHING, Content, Viewing, of_lines
 from agenttime_tui.views.formats import clock, compact, written
 from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, Piece, bar, figure, flowed, wrapped
+from agenttime_tui.views.money import agent_cost
 from agenttime_tui.views.signs import agent_sign
 from agenttime_tui.views.title_bar import title_bar
 
@@ -42,7 +43,7 @@ def agent_heading(snapshot: Snapshot, agent: Agent, detail: Detail, viewing: Vie
     if agent.recorded:
         gone = f"Its transcript is gone. The record gives it {span(agent.work_s)}."
         return lines + wrapped([(gone, "dim")], viewing.width, 3)
-    return [*lines, *_figures(agent, viewing), _transcript(detail.transcript)]
+    return [*lines, *_figures(snapshot, agent, viewing), _transcript(detail.transcript)]
 
 
 def _state(agent: Agent, now: float, viewing: Viewing) -> list[Line]:
@@ -56,7 +57,7 @@ def _state(agent: Agent, now: float, viewing: Viewing) -> list[Line]:
     return wrapped(line, viewing.width, 1 if viewing.screen == "tiny" else 2)
 
 
-def _figures(agent: Agent, viewing: Viewing) -> list[Line]:
+def _figures(snapshot: Snapshot, agent: Agent, viewing: Viewing) -> list[Line]:
     tokens = agent.tokens
     spent = compact(tokens.total)
     if viewing.width >= 98:
@@ -66,6 +67,7 @@ def _figures(agent: Agent, viewing: Viewing) -> list[Line]:
         figure("working", span(agent.work_s), "bold"),
         figure("steps", f"{agent.steps:,}"),
         figure("failed calls", str(agent.failed_steps)),
+        agent_cost(snapshot, agent).figure(),
         figure("tokens", spent),
         figure("model", f"{agent.model or '?'} {agent.effort}".strip()),
     ]

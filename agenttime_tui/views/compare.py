@@ -1,11 +1,12 @@
 """This run beside a past one, stage by stage."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import span
 from agenttime_tui.timing.model import Run
+from agenttime_tui.timing.prices import Prices
 from agenttime_tui.timing.run_summary import RunSummary, summary_of
 from agenttime_tui.timing.stage_titles import stage_key
 from agenttime_tui.views.columns import Column, figures, table
@@ -13,6 +14,7 @@ from agenttime_tui.views.content import Content, Viewing
 from agenttime_tui.views.formats import compact, written
 from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, Piece, bar, wrapped
+from agenttime_tui.views.money import dollars
 from agenttime_tui.views.title_bar import title_bar
 
 _LEAST_NAME = len("working")
@@ -25,7 +27,7 @@ class _Pair(NamedTuple):
     this: float | None
     that: float | None
     unfinished: bool = False
-    counts: bool = False  # it is a number, and no length of time
+    unit: Literal["seconds", "count", "dollars"] = "seconds"
 
 
 def compare_heading(snapshot: Snapshot, other: RunSummary | None, viewing: Viewing) -> list[Line]:
@@ -46,7 +48,7 @@ def compare_stages(run: Run, other: RunSummary, viewing: Viewing) -> Content:
     return _table(pairs, titles, lambda pair: longest, viewing.width, "Stage")
 
 
-def compare_totals(run: Run, other: RunSummary, viewing: Viewing) -> Content:
+def compare_totals(run: Run, other: RunSummary, prices: Prices, viewing: Viewing) -> Content:
     this = summary_of(run)
 
     def pair(name: str, value: Callable[[RunSummary], float]) -> _Pair:
@@ -58,8 +60,9 @@ def compare_totals(run: Run, other: RunSummary, viewing: Viewing) -> Content:
         pair("elapsed", lambda own: own.end - own.start),
         pair("agent", lambda own: own.agent_s),
         pair("limits", lambda own: own.limit_s),
-        _Pair("agents", this.agents, other.agents, counts=True),
-        _Pair("tokens", this.tokens, other.tokens, counts=True),
+        _Pair("agents", this.agents, other.agents, unit="count"),
+        _Pair("tokens", this.tokens, other.tokens, unit="count"),
+        _Pair("cost", prices.cost_of_run(this).usd, prices.cost_of_run(other).usd, run.live, "dollars"),
     ]
     content = _table(
         pairs, _titles(this, other), lambda own: max(0.001, own.this or 0, own.that or 0), viewing.width, ""
@@ -109,16 +112,18 @@ def _table(
 def _written(pair: _Pair, value: float | None) -> str:
     if value is None:
         return "–"
-    return compact(value) if pair.counts else span(value)
+    if pair.unit == "dollars":
+        return dollars(value)
+    return compact(value) if pair.unit == "count" else span(value)
 
 
 def _change(pair: _Pair) -> Piece:
     this, that = pair.this, pair.that
-    if this is None or pair.counts:
+    if this is None or pair.unit == "count":
         return "", ""
     if that is None or (pair.unfinished and this <= that):
         return "so far" if pair.unfinished else "", "dim"
-    change = f"{'+' if this >= that else '−'}{span(abs(this - that))}"
+    change = f"{'+' if this >= that else '−'}{_written(pair, abs(this - that))}"
     if this > that * 1.25:
         return change, "warn"
     return change, "good" if this < that * 0.8 else "dim"

@@ -7,6 +7,7 @@ from agenttime_tui.views.columns import Column, figures, table, words
 from agenttime_tui.views.content import NOTHING, Content, Viewing, aside
 from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, Piece, cells, fitted
+from agenttime_tui.views.money import Costing, about, cost_text, item_costs
 
 _SIGNS: dict[ItemState, Piece] = {
     "given_up": ("✗", "bad"),
@@ -48,11 +49,20 @@ def items(snapshot: Snapshot, viewing: Viewing) -> Content:
     if any(item.verdict for item in every):
         verdict_width = min(16, max(7, *(cells(item.verdict) for item in every)))
         columns.append(words("Verdict", lambda item: (item.verdict, "dim"), verdict_width, rank=2))
+    costs = item_costs(snapshot)
+    columns.insert(3, figures("Cost", lambda item: (_cost(item, costs[item.name]), "dim"), 6, rank=2))
     done = sum(item.state == "done" for item in every)
     return table(columns, rows, viewing.width)._replace(
         keys=[item.agents[-1] if item.agents else "" for item in rows],
         notes=[aside(f"{done} done")],
     )
+
+
+def _cost(item: Item, costing: Costing) -> str:
+    """So far or, while it is queued, what is expected."""
+    if item.agents:
+        return cost_text(costing.so_far)
+    return about(costing.expected_usd) if costing.expected_usd else ""
 
 
 def _marks(item: Item, width: int) -> Line:

@@ -23,7 +23,11 @@ def dollars(usd: float) -> str:
 
 def about(usd: float) -> str:
     """A forecast, to two figures, so that it claims no more and does not flicker: ~$0.42, ~$9.10, ~$130."""
-    return f"~{dollars(max(float(f'{usd:.2g}'), 0.01))}"
+    return f"~{dollars(_two_figures(usd))}"
+
+
+def _two_figures(usd: float) -> float:
+    return max(float(f"{usd:.2g}"), 0.01)
 
 
 def cost_text(cost: Cost) -> str:
@@ -70,15 +74,16 @@ class Costing(NamedTuple):
             return None
         return self.so_far.usd + self.left_usd
 
+    def expected_text(self) -> str:
+        if self.expected_usd is None:
+            return ""
+        if _two_figures(self.expected_usd) < self.so_far.priced_usd:  # it must not fall below what is spent
+            return f"~{dollars(self.expected_usd)}"
+        return about(self.expected_usd)
+
     def text(self) -> str:
         """$41, or $41 of ~$58."""
-        if self.expected_usd is None:
-            return cost_text(self.so_far)
-        # Rounding must not take the forecast below what is spent.
-        expected = about(self.expected_usd)
-        if float(f"{self.expected_usd:.2g}") < self.so_far.priced_usd:
-            expected = f"~{dollars(self.expected_usd)}"
-        return f"{cost_text(self.so_far)} of {expected}"
+        return " of ".join(filter(None, [cost_text(self.so_far), self.expected_text()]))
 
     def figure(self) -> Line:
         return figure("list cost", self.text(), "text")

@@ -9,16 +9,32 @@ from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import counted
 from agenttime_tui.timing.facts import Record
 from agenttime_tui.timing.model import Gap, Run
+from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views import wording
+from agenttime_tui.views.cost_table import cost_tables
 from agenttime_tui.views.formats import hours, written
+from agenttime_tui.views.money import item_costs
 from agenttime_tui.views.run_object import run_object
 from agenttime_tui.views.tables import Result, Table
 
 SHORT_RUN_S = 900.0  # under this, minutes would hide everything
-_CSV = ("agents", "lost", "start", "end", "wall_s", "working_s", "agent_s", "p50_s", "p90_s", "history_runs")
+_CSV = (
+    "agents",
+    "lost",
+    "start",
+    "end",
+    "wall_s",
+    "working_s",
+    "agent_s",
+    "p50_s",
+    "p90_s",
+    "history_runs",
+    "cost_usd",
+)
 
 
-def report(snapshot: Snapshot, parts: Sequence[Run]) -> Result:
+def report(snapshot: Snapshot, parts: Sequence[Run], past: Sequence[RunSummary] = ()) -> Result:
+    """`past` holds the similar runs, among others."""
     run, usuals = snapshot.run, snapshot.outlook.stages
     exact = run.elapsed_s < SHORT_RUN_S
     length = partial(hours, exact=exact)
@@ -44,15 +60,15 @@ def report(snapshot: Snapshot, parts: Sequence[Run]) -> Result:
     table = Table(title, header, rows, _footer(snapshot, parts, exact))
     document = run_object(snapshot, parts)
     records = [{"stage": stage["name"]} | {key: stage[key] for key in _CSV} for stage in document["stages"]]
-    return Result([table, *_item_tables(snapshot, length)], document, records)
+    return Result([table, *_item_tables(snapshot, length), *cost_tables(snapshot, past)], document, records)
 
 
 def _item_tables(snapshot: Snapshot, length: Callable[[float], str]) -> list[Table]:
-    rows = [
-        [item.name, item.state.replace("_", " "), str(item.rounds), item.verdict or "–", length(item.agent_s)]
-        for item in snapshot.outlook.items
-    ]
-    return [Table("", ["item", "state", "rounds", "verdict", "agent time"], rows)] if rows else []
+    rows, costs = [], item_costs(snapshot)
+    for item in snapshot.outlook.items:
+        standing = [item.name, item.state.replace("_", " "), str(item.rounds), item.verdict or "–"]
+        rows.append([*standing, length(item.agent_s), costs[item.name].text()])
+    return [Table("", ["item", "state", "rounds", "verdict", "agent time", "cost"], rows)] if rows else []
 
 
 def _footer(snapshot: Snapshot, parts: Sequence[Run], exact: bool) -> list[str]:

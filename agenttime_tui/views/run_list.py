@@ -6,10 +6,12 @@ from typing import Any
 
 from agenttime_tui.text import rough
 from agenttime_tui.timing.model import project_name
+from agenttime_tui.timing.prices import Prices, total_cost
 from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.timing.stage_titles import stage_key
 from agenttime_tui.views.formats import iso, written
 from agenttime_tui.views.lines import cut
+from agenttime_tui.views.money import cost_notes, cost_text, rounded
 from agenttime_tui.views.tables import Table
 
 _STAGE_COLUMNS = 12  # in a terminal; CSV and JSON have every stage
@@ -26,21 +28,20 @@ def stage_columns(runs: Sequence[RunSummary]) -> dict[str, str]:
     return {key: titles[key] for key in sorted(titles, key=lambda key: sum(places[key]) / len(places[key]))}
 
 
-def run_table(runs: Sequence[RunSummary], work: dict[str, str], simulated: bool) -> Table:
+def run_table(runs: Sequence[RunSummary], work: dict[str, str], prices: Prices, simulated: bool) -> Table:
     """`work` has the names of the runs' work, by run id."""
     columns = stage_columns(runs)
     uses = Counter(stage_key(title) for run in runs for title, _ in run.stages)
     shown = [key for key in columns if key in dict(uses.most_common(_STAGE_COLUMNS))]
-    header = ["run", "project", "name", "state", "start UTC", "elapsed", "working"]
+    header = ["run", "project", "name", "state", "start UTC", "elapsed", "working", "cost"]
     header += [cut(columns[key], 16) for key in shown]
-    rows = []
-    for run in runs:
+    rows, costs = [], [prices.cost_of_run(run) for run in runs]
+    for run, cost in zip(runs, costs, strict=True):
         stages = {stage_key(title): "?" if run.recorded else rough(value) for title, value in run.stages}
         row = [run.id, cut(project_name(run.project), 20), cut(run.name, 30), run.state]
         row += [written(run.start, "%Y-%m-%d %H:%M"), rough(run.end - run.start)]
-        rows.append(
-            [*row, "?" if run.recorded else rough(run.working_s), *(stages.get(key, "") for key in shown)]
-        )
+        row += ["?" if run.recorded else rough(run.working_s), cost_text(cost)]
+        rows.append([*row, *(stages.get(key, "") for key in shown)])
     if any(run.id in work for run in runs):
         header.insert(1, "work")
         for run, row in zip(runs, rows, strict=True):
@@ -52,10 +53,13 @@ def run_table(runs: Sequence[RunSummary], work: dict[str, str], simulated: bool)
         )
     if any(run.recorded for run in runs):
         notes.append("? marks a run whose working time is unknown: its transcripts or its history were lost.")
-    return Table("", header, rows, notes + ["These logs are simulated."] * simulated)
+    notes += cost_notes(total_cost(costs))
+    if simulated:
+        notes.append("These logs are simulated.")
+    return Table("", header, rows, notes)
 
 
-def run_records(runs: Sequence[RunSummary], work: dict[str, str]) -> list[dict[str, Any]]:
+def run_records(runs: Sequence[RunSummary], work: dict[str, str], prices: Prices) -> list[dict[str, Any]]:
     columns = stage_columns(runs)
     records = []
     for run in runs:
@@ -69,6 +73,7 @@ def run_records(runs: Sequence[RunSummary], work: dict[str, str]) -> list[dict[s
             "limit_s": run.limit_s,
             "tokens": None if run.recorded else run.tokens,
             "work": work.get(run.id),
+            "cost_usd": rounded(prices.cost_of_run(run).usd),
         }
         records.append(
             record | figures | {f"{title} working_s": stages.get(key) for key, title in columns.items()}

@@ -9,6 +9,7 @@ from agenttime_tui.views.columns import Column, figures, table, words
 from agenttime_tui.views.content import Content, Viewing
 from agenttime_tui.views.formats import written
 from agenttime_tui.views.labels import labels_of
+from agenttime_tui.views.money import cost_text
 
 
 def similar_runs(snapshot: Snapshot, past: Mapping[str, RunSummary], viewing: Viewing) -> Content:
@@ -26,6 +27,7 @@ def similar_runs(snapshot: Snapshot, past: Mapping[str, RunSummary], viewing: Vi
         ),
         figures("", lambda run: (counted(run.agents, "agent"), "dim"), 10, rank=2),
         figures("", lambda run: (f"worked {rough(run.working_s):>5}", "dim"), 12),
+        figures("", lambda run: (cost_text(snapshot.prices.cost_of_run(run)), "dim"), 6, rank=1),
         figures("", lambda run: (f"{likeness[run.id]:.0%} alike", "dim"), 10, rank=1),
         words("", lambda run: (run.id, "dim"), longest_id, rank=3),
     ]

@@ -11,6 +11,7 @@ from agenttime_tui.views.columns import Column, figures, table, words
 from agenttime_tui.views.content import NOTHING, Content, Viewing, aside
 from agenttime_tui.views.formats import written
 from agenttime_tui.views.lines import Line, Piece, bar, figure, flowed, wrapped
+from agenttime_tui.views.money import cost_text, stage_cost
 from agenttime_tui.views.title_bar import title_bar
 
 
@@ -30,6 +31,7 @@ def stage_heading(snapshot: Snapshot, stage: Stage, viewing: Viewing) -> list[Li
         figure("working", "?" if clocks.recorded else span(clocks.working_s), "bold"),
         figure("wall", span(clocks.wall_s)),
         figure("agent", span(clocks.agent_s)),
+        stage_cost(snapshot, stage).figure(),
     ]
     if clocks.redone_s >= 1:
         parts.append(figure("redone, and not set against history", span(clocks.redone_s)))
@@ -61,13 +63,19 @@ def past_values(
     def name(value: _Value) -> Piece:
         return past[value.run_id].name if value.run_id in past else "", value.style
 
+    def cost(value: _Value) -> Piece:
+        if value.run_id in past:
+            return cost_text(snapshot.prices.cost_of_stage(past[value.run_id], stage.name)), value.style
+        return "" if value.run_id else cost_text(snapshot.prices.cost_of(stage.clocks)), value.style
+
     def drawn(value: _Value, width: int) -> Line:
         return bar(value.seconds / longest, width, "faint" if value.run_id else "accent")
 
     columns = [
         words("", date, 8),
-        words("", name, 18, rank=1),
+        words("", name, 18, rank=2),
         figures("", lambda value: (rough(value.seconds), value.style), 5),
+        figures("", cost, 6, rank=1),
         Column("", drawn, viewing.width // 2, viewing.width),
     ]
     bounds = (("p50", usual.p50_s), ("p90", usual.p90_s))

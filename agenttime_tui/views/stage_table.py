@@ -15,6 +15,7 @@ from agenttime_tui.views.formats import compact
 from agenttime_tui.views.history_bar import history_bar
 from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, Piece, left
+from agenttime_tui.views.money import about, cost_text, stage_cost_left
 from agenttime_tui.views.signs import stage_sign
 
 _SAME_WITHIN = 0.02  # a clock this near to the working time in every stage gets no column
@@ -44,6 +45,7 @@ def stage_table(snapshot: Snapshot, viewing: Viewing) -> Content:
         _name_column(snapshot, rows, viewing.width),
         _agents_column(snapshot, rows),
         *_clock_columns(run.stages),
+        _cost_column(snapshot, rows),
         *_history_columns(snapshot, rows, viewing.width),
     ]
     keys = [row.name if row.stage else "" for row in rows]
@@ -51,7 +53,7 @@ def stage_table(snapshot: Snapshot, viewing: Viewing) -> Content:
         keys=keys,
         start=keys.index(wording.current_stage(run).name),
         title="Labels" if snapshot.by == "label" else "",
-        bottom=run_clocks(run, viewing.width - 2) if viewing.screen == "tiny" else None,
+        bottom=run_clocks(snapshot, viewing.width - 2) if viewing.screen == "tiny" else None,
     )
 
 
@@ -128,6 +130,19 @@ def _clock_columns(stages: Sequence[Stage]) -> list[Column[_Row]]:
     if any(clocks.redone_s >= 1 for clocks in every):
         columns.append(column("Redone", _redone, rank=8))
     return columns
+
+
+def _cost_column(snapshot: Snapshot, rows: Sequence[_Row]) -> Column[_Row]:
+    """A stage that is still to come shows what it is expected to cost."""
+
+    def text(row: _Row) -> str:
+        if row.stage:
+            return cost_text(snapshot.prices.cost_of(row.stage.clocks))
+        expected = stage_cost_left(snapshot, row.name)
+        return about(expected) if expected else ""
+
+    texts = {row.name: text(row) for row in rows}
+    return figures("Cost", lambda row: (texts[row.name], "dim"), max(6, *map(len, texts.values())), rank=3)
 
 
 def _working(row: _Row) -> Piece:

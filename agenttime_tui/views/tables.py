@@ -52,7 +52,7 @@ def _numeric(table: Table) -> list[bool]:
     """Columns of figures are set to the right."""
     return [
         index > 0
-        and all(row[index][:1] in "0123456789-+–?~$" and cells(row[index]) < 20 for row in table.rows)
+        and all(row[index][:1] in "0123456789-+–?$≥<~" and cells(row[index]) < 20 for row in table.rows)
         for index in range(len(table.header))
     ]
 
