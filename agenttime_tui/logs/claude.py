@@ -230,7 +230,8 @@ def _inner_reply(progress: Line, at: float, now: float) -> Reply | None:
         return None
     events = decode([(inner, b"{}")], Cursor(), "subagent", now)  # a reply needs nothing of the bytes
     for event in of_kind(events, REPLY):
-        return Reply(*event)._replace(at=at, kind=INNER_REPLY)
+        model = clean(inner["message"].get("model"), 60)
+        return Reply(*event)._replace(at=at, kind=INNER_REPLY, model=model)
     return None
 
 

@@ -125,12 +125,12 @@ class Sessions:
         return self._summary(session.id, events, None).spent if events else Spent()
 
     def inner_usage(self, sessions: Iterable[Session]) -> list[ModelUse]:
-        """Of subagents that an old client logged only inside their parent's transcript. No model is kept."""
+        """Of subagents that an old client logged only inside their parent's transcript."""
         inner: dict[int, Reply] = {}
         for session in sessions:
             if session.harness == "claude":
                 inner |= {reply.key: reply for reply in self._inner_replies(session.id)}
-        return usage_of("", inner.values())
+        return [use for reply in inner.values() for use in usage_of(reply.model, [reply])]
 
     def _inner_replies(self, name: str) -> list[Reply]:
         if not (inner := of_kind(self.library.events(name, MAIN).get(MAIN, ()), INNER_REPLY)):

@@ -190,9 +190,8 @@ def _session_notes(session: Session, measures: Measures, cost: Cost) -> list[str
         timed = counted(len(measures.ran), "call")
         notes.append(f"The hook or telemetry timed {timed}; {_failed_calls(measures)} failed.")
     if session.copied:
-        notes.append(
-            f"It shares lines with {', '.join(session.copied.holders)}; history counts them once, and their cost is not here."
-        )
+        holders = ", ".join(session.copied.holders)
+        notes.append(f"It shares lines with {holders}; history counts them once, and their cost is there.")
     if session.parent:
         notes.append(f"A subagent of {session.parent}.")
     return [*notes, *cost_notes(cost)]

@@ -1,6 +1,6 @@
 """A session's messages, each once, and their tokens."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from agenttime_tui.sessions.model import Spent
@@ -52,19 +52,14 @@ def messages_in(events: Mapping[str, list[Event]]) -> list[Messages]:
     return found
 
 
-def _total(replies: Sequence[Reply]) -> Reply:
-    """Only its counts of tokens mean anything."""
-    return Reply._make(map(sum, zip(*replies, strict=True))) if replies else Reply(0.0, REPLY, 0, 0, 0, 0, 0)
-
-
 def with_tokens(spent: Spent, messages: Iterable[Messages]) -> Spent:
-    total = _total([reply for group in messages for reply in group.replies])
+    replies = [reply for group in messages for reply in group.replies]
     return spent._replace(
-        input=total.input,
-        output=total.output,
-        cache_write=total.cache_write,
-        cache_read=total.cache_read,
-        reasoning=total.reasoning,
+        input=sum([reply.input for reply in replies]),
+        output=sum([reply.output for reply in replies]),
+        cache_write=sum([reply.cache_write for reply in replies]),
+        cache_read=sum([reply.cache_read for reply in replies]),
+        reasoning=sum([reply.reasoning for reply in replies]),
     )
 
 

@@ -9,7 +9,7 @@ from agenttime_tui.timing.model import Agent, Clocks, ModelUse, Run
 from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.timing.stage_titles import stage_key
 
-_UNNAMED = "a model that the logs do not name"
+_UNNAMED = "(unnamed model)"
 
 
 class Rates(NamedTuple):
