@@ -1,6 +1,6 @@
 """Writes agenttime_tui/timing/price_table.py. docs/cost.md says how to run it.
 
-Prices are those of genai-prices. LiteLLM gives what that lacks, the price of fast mode, and a second opinion.
+Prices are those of genai-prices. LiteLLM gives the surcharges, which that lacks, and a second opinion.
 """
 
 import json
@@ -19,6 +19,13 @@ TABLE = Path(__file__).parents[1] / "agenttime_tui/timing/price_table.py"
 WANTED = re.compile(r"claude-(3|[a-z]{4,})|gpt-(4-1\b|[5-9])|codex|o[3-9]")
 NOT_FOR_CODE = re.compile("image|search|audio|realtime|chat|healthcare|law|instant")
 FIELDS = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
+# What Claude Code 2.1.358 charged in its own `cost-state` for a fast reply, where LiteLLM has no figure.
+FAST_IN_THE_CLIENT = {
+    "claude-opus-4-6": 6.0,
+    "claude-opus-4-7": 6.0,
+    "claude-opus-4-8": 2.0,
+    "claude-opus-5-6": 2.0,
+}
 HEAD = '''"""List prices in US dollars. Written by tools/make_prices.py: do not edit.
 
 From genai-prices {genai} (Pydantic) and LiteLLM {litellm} (BerriAI), both under the MIT licence.
@@ -72,7 +79,7 @@ def main():
         "litellm/model_prices_and_context_window_backup.json"
     )
     litellm = json.loads(Path(source).read_text(encoding="utf-8"))
-    usual, long, fast, searches = {}, {}, {}, {}
+    usual, long, fast, searches = {}, {}, dict(FAST_IN_THE_CLIENT), set()
     for provider in [own for own in providers if own.id in ("anthropic", "openai")]:
         names = [name for name, entry in litellm.items() if entry.get("litellm_provider") == provider.id]
         for name in [*(model.id for model in provider.models), *names]:
@@ -87,9 +94,11 @@ def main():
             if factor := fast_factor(litellm.get(name, {})):
                 fast[key] = float(factor)
             if provider.id == "anthropic" and (thousand := getattr(price, "web_searches_kcount", None)):
-                searches[key] = float(thousand) / 1000
-    if len(set(searches.values())) != 1:
-        sys.exit("a web search no longer costs the same with every model")
+                searches.add(float(thousand) / 1000)
+    anthropic = [entry for entry in litellm.values() if entry.get("litellm_provider") == "anthropic"]
+    us_only = {entry.get("provider_specific_entry", {}).get("us") for entry in anthropic} - {None}
+    if len(searches) != 1 or len(us_only) != 1:
+        sys.exit("a web search, or serving in the US alone, no longer costs the same with every model")
     tables = (
         ("", "USUAL: dict[str, _Rates]", usual),
         (
@@ -105,7 +114,8 @@ def main():
     for comment, name, table in tables:
         rows = "".join(f'    "{key}": {value},\n' for key, value in sorted(table.items()))
         text += f"{comment}{name} = {{\n{rows}}}\n\n"
-    TABLE.write_text(f"{text}WEB_SEARCH = {max(searches.values())}\n", encoding="utf-8")
+    text += f"US_ONLY = {us_only.pop()}  # times as much, for a request that must be served there\n"
+    TABLE.write_text(f"{text}WEB_SEARCH = {searches.pop()}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

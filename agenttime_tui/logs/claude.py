@@ -161,14 +161,14 @@ class _Decoder:
             given := served.get("web_search_requests")
         ):
             searches = count(given)
-        fast = usage.get("speed") == "fast"
+        fast, us_only = usage.get("speed") == "fast", usage.get("inference_geo") == "us"
 
         # Stored replies end at their last field that matters, and a line read again must give the same.
         reply: Event = (at, REPLY, self._reply_key, fresh, output, written, read)
-        if fast or searches:
+        if fast or searches or us_only:
             in_session = self._message_key if self._has_turns else 0
             reply = Reply(*reply)._replace(
-                cache_write_1h=for_an_hour, message=in_session, fast=fast, web_searches=searches
+                cache_write_1h=for_an_hour, message=in_session, fast=fast, web_searches=searches, us_only=us_only
             )
         elif self._has_turns:
             reply += (0, for_an_hour, self._message_key)

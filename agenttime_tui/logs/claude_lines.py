@@ -32,6 +32,7 @@ class Usage(Tokens, total=False):
     cache_creation: CacheWrites | None
     iterations: list[Iteration] | None
     speed: str | None
+    inference_geo: str | None
 
 
 class Block(TypedDict, total=False):

@@ -100,6 +100,7 @@ class Reply(NamedTuple):
     message: int = 0  # in a session: as `key`, but the same in a copy under a new request id
     fast: bool = False
     web_searches: int = 0
+    us_only: bool = False  # it had to be served in the United States
     model: str = ""  # only of an inner reply, which no `ModelChange` comes before
 
 

@@ -67,6 +67,11 @@ class ModelUse(NamedTuple):
     web_searches: int = 0
     request_size: int = 0  # each of the requests had more input than this, cached or not
     fast: bool = False
+    us_only: bool = False
+
+    @property
+    def price_class(self) -> tuple[str, int, bool, bool]:
+        return self.model, self.request_size, self.fast, self.us_only
 
     @property
     def tokens(self) -> Tokens:
@@ -83,6 +88,7 @@ class ModelUse(NamedTuple):
             self.web_searches + times * other.web_searches,
             self.request_size,
             self.fast,
+            self.us_only,
         )
 
 

@@ -113,8 +113,12 @@ LONG: dict[str, tuple[int, _Rates]] = {
 FAST: dict[str, float] = {
     "claude-fable-5-2": 2.0,
     "claude-mythos-5-2": 2.0,
+    "claude-opus-4-6": 6.0,
+    "claude-opus-4-7": 6.0,
+    "claude-opus-4-8": 2.0,
     "claude-opus-5": 2.0,
     "claude-opus-5-5": 2.0,
+    "claude-opus-5-6": 2.0,
     "gpt-4-1": 1.75,
     "gpt-4-1-mini": 1.75,
     "gpt-4-1-nano": 2.0,
@@ -142,4 +146,5 @@ FAST: dict[str, float] = {
     "o4-mini": 1.818,
 }
 
+US_ONLY = 1.1  # times as much, for a request that must be served there
 WEB_SEARCH = 0.01

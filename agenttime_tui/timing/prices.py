@@ -92,6 +92,8 @@ class Prices:
             if price.fast is None:
                 return None
             usd *= price.fast
+        if use.us_only:
+            usd *= price_table.US_ONLY
         return usd + use.web_searches * price_table.WEB_SEARCH
 
     def cost(self, usage: Iterable[ModelUse], missing: bool = False) -> Cost:

@@ -13,14 +13,15 @@ _SIZES = (0, *REQUEST_SIZES)
 
 def usage_of(model: str, replies: Iterable[Event]) -> list[ModelUse]:
     """`replies` has one line for each message."""
-    groups: dict[tuple[int, bool], list[Event]] = {}
+    groups: dict[tuple[int, bool, bool], list[Event]] = {}
     for event in replies:  # once for each message of an index, so without making a `Reply` of each
         size = _SIZES[bisect_left(REQUEST_SIZES, event[3] + event[5] + event[6])]
-        groups.setdefault((size, len(event) > 10 and bool(event[10])), []).append(event)
-    return [_use_of(model, size, fast, own) for (size, fast), own in groups.items()]
+        is_whole = len(event) > 12
+        groups.setdefault((size, is_whole and event[10], is_whole and event[12]), []).append(event)
+    return [ModelUse(model, *_sums(own), *price_class) for price_class, own in groups.items()]
 
 
-def _use_of(model: str, request_size: int, fast: bool, replies: Sequence[Event]) -> ModelUse:
+def _sums(replies: Sequence[Event]) -> tuple[int, int, int, int, int, int]:
     fresh = output = written = read = for_an_hour = searches = 0
     for event in replies:
         fresh += event[3]
@@ -31,19 +32,18 @@ def _use_of(model: str, request_size: int, fast: bool, replies: Sequence[Event])
             for_an_hour += event[8]
             if len(event) > 11:
                 searches += event[11]
-    return ModelUse(model, fresh, output, written, read, for_an_hour, searches, request_size, fast)
+    return fresh, output, written, read, for_an_hour, searches
 
 
 def total_usage(usage: Iterable[ModelUse], less: Iterable[ModelUse] = ()) -> tuple[ModelUse, ...]:
     """One entry for each price, in a fixed order."""
-    totals: dict[tuple[str, int, bool], ModelUse] = {}
+    totals: dict[tuple[str, int, bool, bool], ModelUse] = {}
     for use in usage:
-        key = (use.model, use.request_size, use.fast)
+        key = use.price_class
         totals[key] = totals[key].plus(use) if key in totals else use
     for use in less:
-        key = (use.model, use.request_size, use.fast)
-        nothing = ModelUse(use.model, request_size=use.request_size, fast=use.fast)
-        totals[key] = totals.get(key, nothing).plus(use, times=-1)
+        nothing = use.plus(use, times=-1)
+        totals[use.price_class] = totals.get(use.price_class, nothing).plus(use, times=-1)
     return tuple([use for _, use in sorted(totals.items()) if any(use.tokens) or use.web_searches])
 
 

@@ -3,11 +3,12 @@
 from agenttime_tui.alerts.alert import ACT, LOOK, Alert
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import span
+from agenttime_tui.timing.model import Run
 from agenttime_tui.views import wording
 from agenttime_tui.views.content import Viewing
 from agenttime_tui.views.formats import compact
 from agenttime_tui.views.lines import Line, figure, flowed, wrapped
-from agenttime_tui.views.money import run_cost, unpriced_note
+from agenttime_tui.views.money import unpriced_note
 from agenttime_tui.views.title_bar import NARROW, title_bar
 
 _WIDE = 128  # columns, from which the model and the cache reads are named
@@ -16,7 +17,7 @@ _WIDE = 128  # columns, from which the model and the cache reads are named
 def answers(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
     lines = [title_bar(snapshot, viewing), *_why(snapshot, viewing), *_finish(snapshot, viewing)]
     if viewing.screen != "tiny":  # there they are in the stages' lower border
-        lines.append(run_clocks(snapshot, viewing.width))
+        lines.append(run_clocks(snapshot.run, viewing.width))
     if (no_plan := wording.plan_note(snapshot)) and viewing.screen not in ("tiny", "short"):
         lines.append([(no_plan, "dim")])
     warnings = [wording.skipped_note(snapshot), unpriced_note(snapshot.cost)]
@@ -66,8 +67,8 @@ def _finish(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
     return flowed([line, *basis], " · ", viewing.width, 1 if viewing.screen in ("tiny", "short") else 3)
 
 
-def run_clocks(snapshot: Snapshot, width: int) -> Line:
-    run, clocks = snapshot.run, snapshot.run.clocks
+def run_clocks(run: Run, width: int) -> Line:
+    clocks = run.clocks
     figures = [figure("elapsed", span(run.elapsed_s), "text")]
     if clocks.recorded:
         figures += [figure("working", "?", "text"), figure("agent", span(clocks.agent_s), "text")]
@@ -75,7 +76,6 @@ def run_clocks(snapshot: Snapshot, width: int) -> Line:
     else:
         for name, seconds in wording.time_split(run):
             figures.append(figure(name, span(seconds), "warn" if name == "lost to limits" else "text"))
-        figures.append(run_cost(snapshot).figure())
         figures.append(figure("agent", span(clocks.agent_s), "text"))
         figures.append(figure("tokens", compact(clocks.tokens.total), "text"))
         if width >= _WIDE:

@@ -9,7 +9,7 @@ from agenttime_tui.timing import price_table
 from agenttime_tui.timing.model import Agent, Stage
 from agenttime_tui.timing.prices import Cost, total_cost
 from agenttime_tui.timing.stage_titles import stage_key
-from agenttime_tui.views.lines import Line, figure
+from agenttime_tui.views.lines import Line, cells, figure
 
 NO_BILL = f"Cost is at list prices of {price_table.DATE}; on a subscription it is a measure, and no bill."
 
@@ -100,6 +100,15 @@ def _left(snapshot: Snapshot) -> CostLeft:
 def run_cost(snapshot: Snapshot) -> Costing:
     finish = snapshot.outlook.finish
     return Costing(snapshot.cost, finish.cost_left.usd if finish and finish.cost_left else None)
+
+
+def cost_line(snapshot: Snapshot, width: int) -> Line:
+    """The run's cost, and as much of what that means as there is room for."""
+    line = figure("cost", run_cost(snapshot).text(), "text")
+    for meaning in (" at list price; no bill on a subscription", " at list price"):
+        if sum(cells(text) for text, _ in line) + len(meaning) <= width:
+            return [*line, (meaning, "dim")]
+    return line
 
 
 def stage_cost(snapshot: Snapshot, stage: Stage) -> Costing:

@@ -15,7 +15,7 @@ from agenttime_tui.views.formats import compact
 from agenttime_tui.views.history_bar import history_bar
 from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, Piece, left
-from agenttime_tui.views.money import about, cost_text, stage_cost_left
+from agenttime_tui.views.money import about, cost_line, cost_text, stage_cost_left
 from agenttime_tui.views.signs import stage_sign
 
 _SAME_WITHIN = 0.02  # a clock this near to the working time in every stage gets no column
@@ -53,7 +53,9 @@ def stage_table(snapshot: Snapshot, viewing: Viewing) -> Content:
         keys=keys,
         start=keys.index(wording.current_stage(run).name),
         title="Labels" if snapshot.by == "label" else "",
-        bottom=run_clocks(snapshot, viewing.width - 2) if viewing.screen == "tiny" else None,
+        bottom=run_clocks(run, viewing.width - 2)
+        if viewing.screen == "tiny"
+        else cost_line(snapshot, viewing.width - 2),
     )
 
 
