@@ -2,8 +2,8 @@
 
     python -m bench.costs FOLDER
 
-FOLDER holds captures of the client against a mock, each with the requests in a `truth.json`, in `claude-code/`,
-and other people's logs in `public/`.
+FOLDER holds captures of the client against a mock in `claude-code/`, each with its requests in a
+`truth.json`, and other people's logs in `public/`.
 """
 
 import json
@@ -43,21 +43,18 @@ def against_the_client(truth: Path) -> None:
     requests = json.loads(truth.read_text())["requests"]
     side = sum(request["job"] == "side" and request["answer"] == "text" for request in requests)
     unlogged = side * LIST_PRICES.usd(ModelUse(model, input=100, output=50, cache_write=200, cache_read=1000))
-    print(
-        f"| {truth.parent.name} | {theirs:.4f} | {ours:.4f} | {side} | {(ours + unlogged) / theirs - 1:+.1%} |"
-    )
+    difference = (ours + unlogged) / theirs - 1
+    print(f"| {truth.parent.name} | {theirs:.4f} | {ours:.4f} | {side} | {difference:+.1%} |")
 
 
 def expected_against_true(config: Path) -> None:
     for run in agenttime(config, "runs"):
-        start = datetime.fromisoformat(run["start"]).timestamp()
+        name, start = run["runs"][0], datetime.fromisoformat(run["start"]).timestamp()
         for tick in _TICKS if run["cost_usd"] else ():
-            then = agenttime(config, "report", run["runs"][0], "--at", iso(start + tick * run["elapsed_s"]))
+            then = agenttime(config, "report", name, "--at", iso(start + tick * run["elapsed_s"]))
             expected = then["finish"]["cost_usd"]
             error = "none" if expected is None else f"{expected / run['cost_usd'] - 1:+.0%}"
-            print(
-                f"| {run['runs'][0]} | {tick:.0%} | {then['cost_usd']:.2f} | {run['cost_usd']:.2f} | {error} |"
-            )
+            print(f"| {name} | {tick:.0%} | {then['cost_usd']:.2f} | {run['cost_usd']:.2f} | {error} |")
 
 
 def main(folder: Path) -> None:

@@ -41,6 +41,7 @@ class Moment(NamedTuple):
     run: Run
     plan: Plan | None
     past: list[RunSummary]
+    total_agent_s: float
 
 
 def earlier_runs(runs: list[Any], index: int) -> list[Any]:
@@ -64,9 +65,8 @@ def moments(runs: list[Any]) -> Iterator[Moment]:
                     reader = library.open(run_id)
                     plans, then = fresh_plans(library, reader), library.run(run_id)
                     plan = plans and plans.latest
-                    yield Moment(
-                        run["source"], score.group_of(run), tick * total_s, total_s, then, plan, past
-                    )
+                    group, agent_s = score.group_of(run), sum(agent["seconds"] for agent in run["agents"])
+                    yield Moment(run["source"], group, tick * total_s, total_s, then, plan, past, agent_s)
 
 
 def fitted_without(runs: list[Any], source: str) -> durations.Constants:
@@ -85,25 +85,28 @@ def fitted_without(runs: list[Any], source: str) -> durations.Constants:
     return durations.Constants(first=median(first), fan_out=median(later[True]), lone=median(later[False]))
 
 
-def scored(moment: Moment) -> tuple[float, bool, float]:
-    """The error, whether p90 held, and p90 as a multiple of the true length."""
+def scored(moment: Moment) -> tuple[float, bool, float, float]:
+    """The error, whether p90 held, p90 as a multiple of the true length, and the error in agent time."""
     finish = Forecaster(moment.past).outlook(moment.run, moment.plan).finish
     assert finish
     p50_s, p90_s = moment.spent_s + finish.p50_left_s, moment.spent_s + finish.p90_left_s
-    return abs(log(p50_s / moment.total_s)), moment.total_s <= p90_s, p90_s / moment.total_s
+    agent_s = moment.run.clocks.agent_s + sum(seconds for _, seconds in finish.agent_s_left)
+    agent_error = abs(agent_s / moment.total_agent_s - 1)
+    return abs(log(p50_s / moment.total_s)), moment.total_s <= p90_s, p90_s / moment.total_s, agent_error
 
 
 def main(folder: str) -> None:
     sys.path.insert(0, folder)
     runs = json.loads(Path(folder, "runs.json").read_text("utf-8"))
-    groups: dict[str, list[tuple[float, bool, float]]] = {}
+    groups: dict[str, list[tuple[float, bool, float, float]]] = {}
     for moment in moments(runs):
         durations.CONSTANTS = fitted_without(runs, moment.source)
         groups.setdefault(moment.group, []).append(scored(moment))
     for group, rows in groups.items():
-        errors, held, widths = zip(*rows, strict=True)
+        errors, held, widths, agent_errors = zip(*rows, strict=True)
         print(
-            f"{group}: error {fmean(errors):.3f}; p90 held {fmean(held):.0%}, at {median(widths):.2f} times"
+            f"{group}: error {fmean(errors):.3f}; p90 held {fmean(held):.0%}, at {median(widths):.2f} times; "
+            f"median error in agent time, on which the expected cost rests, {median(agent_errors):.0%}"
         )
 
 

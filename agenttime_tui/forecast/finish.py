@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import compress
 from math import exp, log
 from operator import add
 from typing import NamedTuple
 
 from agenttime_tui.forecast.durations import LOGISTIC, Cell, Durations, Law
 from agenttime_tui.forecast.simulation import Graph, Node, Way
-from agenttime_tui.stats import quantile
+from agenttime_tui.stats import median, quantile
 from agenttime_tui.timing.intervals import Interval, length, union
 
 _DRAWS = (13, 29, 61, 127, 211)  # primes, so that any stride visits every quantile once
@@ -61,6 +62,7 @@ class _Prepared:
         self.cells = list(sizes)
         self.laws = [durations.law(cell, agents) for cell, agents in sizes.items()]
         places: dict[Cell | None, int] = {cell: place for place, cell in enumerate(sizes)}
+        self.works = [cell is not None for cell in cells]
         self.law_of = [places.get(cell, -1) for cell in cells]
 
 
@@ -77,6 +79,7 @@ def time_left(
     luck = _luck(max([_DRAWS[0], *(draws for draws in _DRAWS if draws * size <= _WORK)]))
     lengths: list[tuple[float, float]] = []
     expected: list[tuple[Node, float]] = []
+    totals: list[float] = []  # of agent time, in each draw
     reached = 0.0
     for way in sorted(ways, key=lambda way: len(way.nodes)):
         reached += way.weight / total
@@ -89,12 +92,16 @@ def time_left(
             seconds = _seconds(prepared, durations, spent, luck, draw)
             lengths.append((prepared.graph.length(seconds, slots[draw % len(slots)]), 1.0))
             sums = list(map(add, sums, seconds))
+            totals.append(sum(compress(seconds, prepared.works)))
         for node, law, own in zip(way.nodes, prepared.law_of, sums, strict=True):
             if law >= 0:
                 expected.append((node, own / luck.draws))
     lengths.sort()
     p10_s, p50_s, p90_s = (quantile(lengths, share) for share in (0.1, 0.5, 0.9))
-    return TimeLeft(p10_s, p50_s, p90_s, *_shared_out(expected))
+    # Rare long draws lift a mean, and real runs come nearer to the median, so the parts add up to that.
+    typical = median(totals) * len(totals) / sum(totals) if any(totals) else 1.0
+    parts = _shared_out([(node, seconds * typical) for node, seconds in expected])
+    return TimeLeft(p10_s, p50_s, p90_s, *parts)
 
 
 def stage_shares(
