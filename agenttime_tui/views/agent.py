@@ -67,9 +67,9 @@ def _figures(snapshot: Snapshot, agent: Agent, viewing: Viewing) -> list[Line]:
         figure("working", span(agent.work_s), "bold"),
         figure("steps", f"{agent.steps:,}"),
         figure("failed calls", str(agent.failed_steps)),
-        agent_cost(snapshot, agent).figure(),
         figure("tokens", spent),
         figure("model", f"{agent.model or '?'} {agent.effort}".strip()),
+        agent_cost(snapshot, agent).figure(),
     ]
     return flowed(every, "   ", viewing.width, 3)
 

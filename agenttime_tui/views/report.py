@@ -11,7 +11,7 @@ from agenttime_tui.timing.facts import Record
 from agenttime_tui.timing.model import Gap, Run
 from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views import wording
-from agenttime_tui.views.cost_table import cost_tables
+from agenttime_tui.views.cost_report import cost_lines
 from agenttime_tui.views.formats import hours, written
 from agenttime_tui.views.money import item_costs
 from agenttime_tui.views.run_object import run_object
@@ -57,10 +57,10 @@ def report(snapshot: Snapshot, parts: Sequence[Run], past: Sequence[RunSummary] 
     title = f"{wording.title(run)} ({', '.join(part.id for part in parts)}): {run.state}"
     if compared:
         header += ["p50", "p90", "past runs"]
-    table = Table(title, header, rows, _footer(snapshot, parts, exact))
+    table = Table(title, header, rows, _footer(snapshot, parts, past, exact))
     document = run_object(snapshot, parts)
     records = [{"stage": stage["name"]} | {key: stage[key] for key in _CSV} for stage in document["stages"]]
-    return Result([table, *_item_tables(snapshot, length), *cost_tables(snapshot, past)], document, records)
+    return Result([table, *_item_tables(snapshot, length)], document, records)
 
 
 def _item_tables(snapshot: Snapshot, length: Callable[[float], str]) -> list[Table]:
@@ -71,7 +71,7 @@ def _item_tables(snapshot: Snapshot, length: Callable[[float], str]) -> list[Tab
     return [Table("", ["item", "state", "rounds", "verdict", "agent time", "cost"], rows)] if rows else []
 
 
-def _footer(snapshot: Snapshot, parts: Sequence[Run], exact: bool) -> list[str]:
+def _footer(snapshot: Snapshot, parts: Sequence[Run], past: Sequence[RunSummary], exact: bool) -> list[str]:
     run, clocks = snapshot.run, snapshot.run.clocks
     length = partial(hours, exact=exact)
     split = [
@@ -91,6 +91,7 @@ def _footer(snapshot: Snapshot, parts: Sequence[Run], exact: bool) -> list[str]:
         notes.append(
             f"Tokens: {clocks.tokens.total:,}, and {clocks.tokens.cache_read:,} read from the cache."
         )
+    notes += cost_lines(snapshot, past)
     notes += [_record_note(part, part.record, len(parts) > 1, length) for part in parts if part.record]
     for stage in run.stages if snapshot.by == "stage" else ():
         if length(stage.clocks.redone_s) != length(0):

@@ -1,5 +1,7 @@
 """What a live run is expected to cost, on runs whose agents spend at a steady and known rate."""
 
+import re
+
 import pytest
 from pytest import approx
 from runs import DAY, LONG_AGO, MINUTE, minutes_ago, open_library, stage
@@ -59,8 +61,8 @@ def test_each_stage_to_come_costs_as_in_similar_runs(user):
         == run["in_flight"][0]["expected_cost_usd"]
         == approx(20, rel=0.15)
     )
-    rows = [line.split() for line in user.text("report").splitlines()]
-    assert [(row[2], row[4]) for row in rows if row[:2] == ["whole", "run"]] == [("$10", "$70")]
+    assert "the median of 6 similar runs is $70" in user.text("report")
+    assert re.search(r"Verify ~\$\d\d to come \(median \$50\)", user.text("report"))
     assert "cost $10 of ~$7" in user.text("snapshot") and "no bill" in user.text("snapshot")
 
 

@@ -284,14 +284,15 @@ def test_a_pictures_borders_have_no_gap(user):
     top = next(y for y, line in enumerate(user.text("snapshot").splitlines()) if line.startswith("╭"))
     ink, edge = (
         set(),
-        [(MARGIN + CELL_WIDTH // 2, MARGIN + CELL_HEIGHT * (top + 1))],
-    )  # in the left border of the first panel
+        [(image.width - MARGIN - (CELL_WIDTH + 1) // 2, MARGIN + CELL_HEIGHT * (top + 1))],
+    )  # in the right border of the first panel
     while edge:
         x, y = place = edge.pop()
         if place not in ink and image.getpixel(place) != paper:
             ink.add(place)
             edge += [(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)]
-    # Round three corners, to the far end of the title.
+    # Round a corner to the far end of the title, and round another along the lower border.
+    assert any(y > MARGIN + CELL_HEIGHT * (top + 4) and x < image.width * 0.75 for x, y in ink)
     assert any(y == MARGIN + CELL_HEIGHT * (top + 0.5) and 400 < x < 500 for x, y in ink)
     user.text("snapshot", "-o", "a.svg")
     assert len(ElementTree.fromstring(Path("a.svg").read_text()).findall("{*}path")) == 3 * 4
