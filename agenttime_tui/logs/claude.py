@@ -168,7 +168,11 @@ class _Decoder:
         if fast or searches or us_only:
             in_session = self._message_key if self._has_turns else 0
             reply = Reply(*reply)._replace(
-                cache_write_1h=for_an_hour, message=in_session, fast=fast, web_searches=searches, us_only=us_only
+                cache_write_1h=for_an_hour,
+                message=in_session,
+                fast=fast,
+                web_searches=searches,
+                us_only=us_only,
             )
         elif self._has_turns:
             reply += (0, for_an_hour, self._message_key)
