@@ -16,6 +16,7 @@ from agenttime_tui.timing.alert_kinds import AlertKind
 from agenttime_tui.timing.model import SERVICE_CAUSES, Agent, Clocks, Gap, Run, Stage
 from agenttime_tui.timing.stalls import reply_patience, tool_patience
 
+_ROUNDS_TOLD = 2
 _SAME_LIMIT_S = 600.0
 _ASKED_AGAIN_S = 300.0  # the client repeats a request whose reply has been silent this long
 _NOTE_REACH_S = 900.0  # people write down a stop or a resume a little before or after it
@@ -62,16 +63,27 @@ def explanation(gap: Gap, notes: Notes) -> str:
 
 def _stages(run: Run, outlook: Outlook) -> Iterator[LogEntry]:
     for stage in run.stages if run.kind == "workflow" else ():
-        for number, round_ in enumerate(_rounds_to_tell(run, stage, outlook), 1):
-            if not round_.in_flight and not round_.abandoned and round_.lost + round_.skipped < round_.agents:
-                name = f"{stage.name}, round {number}," if number > 1 else stage.name
-                yield LogEntry(
-                    round_.end, "stage", NOTE, f"{name} finished in {rough(round_.working_s)}", stage.name
-                )
+        yield from _finished_rounds(stage.name, _rounds_to_tell(run, stage, outlook))
         usual = outlook.stages.get(stage.name)
         if usual and usual.outlier and usual.p90_s:
             text = f"{stage.name} passed its p90 ({rough(usual.p90_s)})"
             yield LogEntry(passed_p90_at(stage, usual), "outlier", LOOK, text, stage.name)
+
+
+def _finished_rounds(stage: str, rounds: Sequence[Clocks]) -> Iterator[LogEntry]:
+    """A stage that keeps going round has one line, at its latest round."""
+    finished = [
+        (number, own)
+        for number, own in enumerate(rounds, 1)
+        if not own.in_flight and not own.abandoned and own.lost + own.skipped < own.agents
+    ]
+    in_all = ""
+    if len(finished) > _ROUNDS_TOLD:
+        in_all = f"; {rough(sum(own.working_s for _, own in finished))} in all"
+        finished = finished[-1:]
+    for number, own in finished:
+        name = f"{stage}, round {number}," if number > 1 else stage
+        yield LogEntry(own.end, "stage", NOTE, f"{name} finished in {rough(own.working_s)}{in_all}", stage)
 
 
 def _rounds_to_tell(run: Run, stage: Stage, outlook: Outlook) -> Sequence[Clocks]:

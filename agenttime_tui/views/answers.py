@@ -7,7 +7,7 @@ from agenttime_tui.timing.model import Run
 from agenttime_tui.views import wording
 from agenttime_tui.views.content import Viewing
 from agenttime_tui.views.formats import compact
-from agenttime_tui.views.lines import Line, figure, flowed, wrapped
+from agenttime_tui.views.lines import Line, cells, figure, flowed, wrapped
 from agenttime_tui.views.money import unpriced_note
 from agenttime_tui.views.title_bar import NARROW, title_bar
 
@@ -41,8 +41,10 @@ def _why(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
         if alert is shown[-1] and len(pressing) > len(shown):
             line.append((f" (+{len(pressing) - len(shown)} more)", "dim"))
         lines += wrapped(line, viewing.width, 2 if viewing.width >= NARROW else 3)
-    if has_plan and not (lines and viewing.screen == "tiny"):
-        lines += wrapped([(f"{wording.progress_words(snapshot)}.", "")], viewing.width, 2)
+    if has_plan and viewing.screen != "tiny":
+        lines += wrapped([(f"{', '.join(wording.progress_parts(snapshot))}.", "")], viewing.width, 2)
+    elif has_plan and not lines:
+        lines = flowed([[(part, "")] for part in wording.progress_parts(snapshot)], ", ", viewing.width, 1)
     return lines
 
 
@@ -60,6 +62,8 @@ def _finish(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
     finish = wording.finish_time(snapshot, viewing.utc, with_zone=viewing.picture)
     if not finish:
         return []
+    if viewing.screen == "tiny" and cells(finish) > viewing.width:
+        finish = wording.finish_time(snapshot, viewing.utc, with_p90=False)
     line: Line = [(finish, "bold" if snapshot.outlook.finish else "dim")]
     if viewing.width < NARROW:
         return wrapped(line, viewing.width, 2)

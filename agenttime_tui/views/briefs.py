@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from agenttime_tui.alerts.alert import ACT, LOOK
+from agenttime_tui.alerts.alert import LOOK
 from agenttime_tui.alerts.overview import Entry
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import counted, rough
@@ -70,8 +70,12 @@ def _told_apart(
 
 
 def items_done(snapshot: Snapshot) -> Done | None:
-    items = snapshot.outlook.items
-    return Done(sum(item.state == "done" for item in items), len(items), "item") if items else None
+    items, progress = snapshot.outlook.items, snapshot.outlook.progress
+    if not items:
+        return None
+    known = progress.items if progress else None
+    exact = bool(known) or not snapshot.run.live
+    return Done(sum(item.state == "done" for item in items), known or len(items), "item", exact)
 
 
 def done_of(snapshot: Snapshot) -> Done | None:
@@ -90,22 +94,13 @@ def done_of(snapshot: Snapshot) -> Done | None:
     return Done(len(through), len(run.stages) + len(run.to_come), "stage")
 
 
-def is_held(snapshot: Snapshot) -> bool:
-    """Nothing will go on until the user acts, so no clock time can be given for its finish."""
-    run, alert = snapshot.run, wording.worst(snapshot)
-    at_work = any(
-        agent.activity in ("model", "tool", "retrying") and not agent.stalled for agent in run.flight
-    )
-    return run.live and alert is not None and alert.severity == ACT and not at_work
-
-
 def ends(snapshot: Snapshot, now: float, utc: bool) -> str:
     run, finish = snapshot.run, snapshot.outlook.finish
     if not run.live:
         return f"ended {clock(run.end, now, utc)}"
     if not finish:
         return ""
-    if is_held(snapshot):
+    if wording.is_held(snapshot):
         return f"{wording.work_left(finish)} left"
     waits = wording.current_stage(run).waits
     return f"ends ~{clock(finish.p50_at, now, utc)}{' + the wait' if waits else ''}"

@@ -9,7 +9,7 @@ from agenttime_tui.views.columns import Column, figures, table, words
 from agenttime_tui.views.content import Content, Viewing, message
 from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, Piece, cells, left, wrapped
-from agenttime_tui.views.money import about, cost_text
+from agenttime_tui.views.money import cost_text, run_cost
 from agenttime_tui.views.title_bar import NARROW
 
 _INDENT: Piece = ("  ", "")
@@ -53,15 +53,14 @@ def _notes(entry: Entry, viewing: Viewing, most: int = _MOST_LINES) -> list[Line
         return []
     snapshot = entry.snapshot
     health, colour = briefs.verdict(entry)
-    line: Line = [(f"{health[2:].capitalize()}: ", colour)]
+    roomy = viewing.width >= NARROW  # else its sign and its colour must do for the word
+    line: Line = [(f"{health[2:].capitalize()}: ", colour)] if roomy else []
     troubles = briefs.troubles(snapshot, viewing.utc)
     if entry.standing == "relaunched":
         line.append((f"{troubles[0][0]} Its workflow has been started again.", "dim"))
     elif troubles:
         what, advice = troubles[0]
-        line.append((what, ""))
-        if viewing.width < NARROW:  # its sign and its colour say as much as the word
-            line = [(what, colour)]
+        line.append((what, "" if roomy else colour))
         if "resume" in advice.lower() and not viewing.picture:
             advice += " Press r for how."
         more = f"(+{len(troubles) - 1} more)" if len(troubles) > 1 else ""
@@ -116,8 +115,8 @@ def _columns(overview: Overview, viewing: Viewing, in_brief: bool) -> list[Colum
         return cost_text(entry.snapshot.cost), ""
 
     def expected_cost(entry: Entry) -> Piece:
-        finish = entry.snapshot.outlook.finish
-        return f"of {about(finish.cost_usd)}" if finish and finish.cost_usd else "", "dim"
+        expected = run_cost(entry.snapshot).expected_text()
+        return f"of {expected}" if expected else "", "dim"
 
     widths = {
         piece: max(cells(piece(entry)[0]) for entry in overview.entries)

@@ -1,7 +1,7 @@
 """The overview's Timeline panel: each run's agents at work, on one axis."""
 
 from agenttime_tui.alerts.overview import Overview
-from agenttime_tui.views import briefs
+from agenttime_tui.views import briefs, wording
 from agenttime_tui.views.axis import axis_border, axis_over
 from agenttime_tui.views.columns import gap_at
 from agenttime_tui.views.content import NOTHING, Content, Viewing
@@ -24,7 +24,7 @@ def overview_timeline(overview: Overview, viewing: Viewing) -> Content:
     finishes = {
         own.run.id: own.outlook.finish.p50_at
         for own in runs
-        if own.outlook.finish and not briefs.is_held(own)
+        if own.outlook.finish and not wording.is_held(own)
     }
     start, end = min(own.run.start for own in runs), max(own.run.end for own in runs)
     end = max(end, min(max(finishes.values(), default=0.0), start + 2 * (end - start)))

@@ -103,7 +103,7 @@ def _footer(snapshot: Snapshot, parts: Sequence[Run], past: Sequence[RunSummary]
     ]
     if run.state != "completed" or run.to_come:
         notes.append(wording.headline(snapshot))
-    notes += filter(None, [wording.progress_words(snapshot), wording.plan_note(snapshot)])
+    notes += filter(None, [", ".join(wording.progress_parts(snapshot)), wording.plan_note(snapshot)])
     if run.live and (finish := wording.finish_time(snapshot, utc=True, with_zone=True)):
         notes.append(" · ".join([finish, *wording.finish_basis(snapshot)]))
     notes += [f"{alert.kind}: {alert.message} {alert.advice}".strip() for alert in snapshot.alerts]

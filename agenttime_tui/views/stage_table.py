@@ -17,7 +17,9 @@ from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, Piece, left
 from agenttime_tui.views.money import about, cost_line, cost_text, stage_cost_left
 from agenttime_tui.views.signs import stage_sign
+from agenttime_tui.views.title_bar import NARROW
 
+_BRIEF_BELOW = 46  # columns; then the sign alone says that a stage has agents at work
 _SAME_WITHIN = 0.02  # a clock this near to the working time in every stage gets no column
 
 
@@ -33,29 +35,34 @@ def stage_table(snapshot: Snapshot, viewing: Viewing) -> Content:
         _Row(stage.name, stage, None if stage.clocks.recorded else usuals.get(stage.name))
         for stage in run.stages
     ]
-    to_come = run.to_come
-    if (
-        snapshot.outlook.progress and run.live and snapshot.by == "stage"
-    ):  # the plan knows unlisted stages too
-        to_come = tuple(own.name for own in snapshot.outlook.progress.stages[len(run.stages) :])
+    to_come, progress = run.to_come, snapshot.outlook.progress
+    if progress and run.live and snapshot.by == "stage":  # the plan knows unlisted stages too
+        to_come = tuple(own.name for own in progress.stages[len(run.stages) :])
     rows += [_Row(title, None, usuals.get(title)) for title in to_come]
     if not run.stages:
         return message("No agent started.")
     columns = [
         _name_column(snapshot, rows, viewing.width),
-        _agents_column(snapshot, rows),
+        _agents_column(snapshot, rows, viewing.width),
         *_clock_columns(run.stages),
         _cost_column(snapshot, rows),
         *_history_columns(snapshot, rows, viewing.width),
     ]
+    # On a tiny screen the header gives its row to a stage, and only what reads without one stays.
+    tiny = viewing.screen == "tiny"
+    bare = tiny and len(rows) >= viewing.height and viewing.width < NARROW
+    if bare:
+        name, agents, *others = columns
+        columns = [name, agents, *(own for own in others if own.title in ("Working", "History", "Expected"))]
     keys = [row.name if row.stage else "" for row in rows]
-    return table(columns, rows, viewing.width)._replace(
+    content = table(columns, rows, viewing.width)
+    return content._replace(
+        head=() if bare else content.head,
         keys=keys,
         start=keys.index(wording.current_stage(run).name),
         title="Labels" if snapshot.by == "label" else "",
-        bottom=run_clocks(run, viewing.width - 2)
-        if viewing.screen == "tiny"
-        else cost_line(snapshot, viewing.width - 2),
+        bottom=run_clocks(run, viewing.width - 2) if tiny else cost_line(snapshot, viewing.width - 2),
+        stretch=(content.height, content.height),
     )
 
 
@@ -76,13 +83,13 @@ def _name_column(snapshot: Snapshot, rows: Sequence[_Row], table_width: int) -> 
     return Column(f"  {snapshot.by.capitalize()}", cell, min(widest, max(13, table_width // 4)), widest)
 
 
-def _agents_column(snapshot: Snapshot, rows: Sequence[_Row]) -> Column[_Row]:
-    pieces = {row.name: _agents(snapshot, row) for row in rows}
+def _agents_column(snapshot: Snapshot, rows: Sequence[_Row], table_width: int) -> Column[_Row]:
+    pieces = {row.name: _agents(snapshot, row, table_width < _BRIEF_BELOW) for row in rows}
     widest = max(len(text) for text, _ in pieces.values())
     return words("Agents", lambda row: pieces[row.name], max(len("Agents"), widest), rank=1)
 
 
-def _agents(snapshot: Snapshot, row: _Row) -> Piece:
+def _agents(snapshot: Snapshot, row: _Row, brief: bool) -> Piece:
     """With a plan: done of all, and how many are at work."""
     run, progress = snapshot.run, snapshot.outlook.progress
     own = progress.of(row.name) if progress and run.live and snapshot.by == "stage" else None
@@ -93,11 +100,18 @@ def _agents(snapshot: Snapshot, row: _Row) -> Piece:
             return wording.counts(own), "dim"
         return _odds(row.usual) if run.live else "not run", "dim"
     clocks = row.stage.clocks
-    count = wording.counts(own) if own else str(clocks.agents)
-    if clocks.in_flight:
-        done = clocks.agents - clocks.in_flight - clocks.lost
-        count = f"{count if own else f'{done} done'}, {clocks.in_flight} on"
-    return f"{count}, {clocks.lost} lost" if clocks.lost else count, "bad" if clocks.lost_for_good else "dim"
+    done = clocks.agents - clocks.in_flight - clocks.lost
+    if own:
+        parts = [wording.counts(own)]
+    elif not clocks.in_flight:
+        parts = [str(clocks.agents)] if done else []
+    else:
+        parts = [f"{done} done"] if done and not brief else []
+    if clocks.in_flight and not (own and brief):
+        parts.append(f"{clocks.in_flight} on")
+    if clocks.lost:
+        parts.append(f"{clocks.lost} lost")
+    return ", ".join(parts), "bad" if clocks.lost_for_good else "dim"
 
 
 def _odds(usual: StageOutlook | None) -> str:
@@ -164,14 +178,14 @@ def _history_columns(snapshot: Snapshot, rows: Sequence[_Row], table_width: int)
             return history_bar(row.usual, stage_sign(snapshot, row.stage)[1] if row.stage else "", width)
         if row.stage and row.stage.waits:
             return [(left("only waits", width), "dim")]
-        return [(left("no history" if row.usual else "", width), "dim")]
+        return [(left("no history" if row.usual and width >= len("no history") else "", width), "dim")]
 
     if not snapshot.outlook.stages:
         return []
     if not any(row.usual and row.usual.p50_s is not None for row in rows):
         return [Column("History", bar, 10, rank=9)]
     title = "History" if snapshot.outlook.similar else "Expected"
-    least = 8 if snapshot.outlook.items else max(10, table_width // 3 - 4)
+    least = 8 if snapshot.outlook.items or table_width < _BRIEF_BELOW else max(10, table_width // 3 - 4)
     if least >= 15 and snapshot.outlook.similar:
         title = "Against history"
     return [

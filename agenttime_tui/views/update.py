@@ -8,7 +8,7 @@ from agenttime_tui.text import counted, listed, rough
 from agenttime_tui.timing.prices import Cost, total_cost
 from agenttime_tui.views import briefs, wording
 from agenttime_tui.views.formats import clock, written, zone
-from agenttime_tui.views.money import about, dollars
+from agenttime_tui.views.money import Costing, dollars, run_cost
 from agenttime_tui.views.tables import markdown
 
 _TROUBLES_SHOWN = 3
@@ -93,7 +93,7 @@ def _finish(snapshot: Snapshot, now: float, utc: bool) -> str:
         return f"{clock(run.end, now, utc)}."
     if not finish:
         return f"not known, as {snapshot.outlook.unknown}." if snapshot.outlook.unknown else "not known."
-    if briefs.is_held(snapshot):
+    if wording.is_held(snapshot):
         return f"about {wording.work_left(finish)} after it goes on."
     likely, latest = clock(finish.p50_at, now, utc), clock(finish.p90_at, now, utc)
     text = f"about {likely}" if likely == latest else f"about {likely}, very likely by {latest}"
@@ -122,10 +122,8 @@ def _cost(snapshots: Sequence[Snapshot]) -> str:
     live = [own for own in snapshots if own.run.live]
     if not live:
         return f"{amount} at list price."
-    expected = [
-        own.outlook.finish.cost_usd for own in live if own.outlook.finish and own.outlook.finish.cost_usd
-    ]
-    if len(expected) < len(live) or not so_far.whole:
+    left = [run_cost(own).left_usd for own in live]
+    at_end = "" if None in left else Costing(so_far, sum(filter(None, left))).expected_text()
+    if not at_end:
         return f"{amount} so far, at list price."
-    at_end = sum(expected) + sum(own.cost.priced_usd for own in snapshots if not own.run.live)
-    return f"{amount} so far and about {about(at_end).removeprefix('~')} by the end, at list price."
+    return f"{amount} so far and about {at_end.removeprefix('~')} by the end, at list price."

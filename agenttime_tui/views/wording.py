@@ -131,19 +131,28 @@ def work_left(finish: Finish) -> str:
     return rough(round(finish.p50_left_s / 60) * 60 or finish.p50_left_s)
 
 
-def finish_time(snapshot: Snapshot, utc: bool, with_zone: bool = False) -> str:
+def is_held(snapshot: Snapshot) -> bool:
+    """Nothing will go on until the user acts, so no clock time can be given for its finish."""
+    run, alert = snapshot.run, worst(snapshot)
+    at_work = any(
+        agent.activity in ("model", "tool", "retrying") and not agent.stalled for agent in run.flight
+    )
+    return run.live and alert is not None and alert.severity == ACT and not at_work
+
+
+def finish_time(snapshot: Snapshot, utc: bool, with_zone: bool = False, with_p90: bool = True) -> str:
     run, finish = snapshot.run, snapshot.outlook.finish
     named = f" {zone(finish.p50_at if finish else run.end, utc)}" if with_zone else ""
     if not run.live:
         return f"Ended {clock(run.end, run.now, utc)}{named}"
     if not finish:
         return f"No finish time: {snapshot.outlook.unknown}" if snapshot.outlook.unknown else ""
-    latest = f", by {clock(finish.p90_at, run.now, utc)} at p90"
-    proviso = (
-        f", if {stage.name} ends now"
-        if (stage := current_stage(run)).waits and stage.clocks.in_flight
-        else ""
-    )
+    latest = f", by {clock(finish.p90_at, run.now, utc)} at p90" if with_p90 else ""
+    stage, proviso = current_stage(run), ""
+    if is_held(snapshot):
+        proviso = ", if it goes on now"
+    elif stage.waits and stage.clocks.in_flight:
+        proviso = f", if {stage.name} ends now"
     return f"Finish about {clock(finish.p50_at, run.now, utc)}{named}{latest}{proviso}"
 
 
@@ -171,10 +180,10 @@ def counts(progress: StageProgress) -> str:
     return f"{progress.done}/{'' if progress.exact else '~'}{progress.total}"
 
 
-def progress_words(snapshot: Snapshot) -> str:
+def progress_parts(snapshot: Snapshot) -> list[str]:
     progress, items = snapshot.outlook.progress, snapshot.outlook.items
     if not progress or not snapshot.run.live:
-        return ""
+        return []
     run = progress.run
     total = f"at least {run.at_least}" if run.total is None else f"{'' if run.exact else 'about '}{run.total}"
     parts = [f"{run.done} of {total} agents done", f"{run.running} at work"]
@@ -183,7 +192,7 @@ def progress_words(snapshot: Snapshot) -> str:
     if items:
         passed = sum(item.state == "done" for item in items)
         parts.insert(0, f"{passed} of {progress.items or f'at least {len(items)}'} items done")
-    return ", ".join(parts)
+    return parts
 
 
 def plan_note(snapshot: Snapshot) -> str:

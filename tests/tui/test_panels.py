@@ -13,6 +13,7 @@ from PIL import Image
 from runs import DAY, LONG_AGO, MINUTE, PLAN, finished_run, live_run, minutes_ago, write_history
 from screens import terminal
 
+from agenttime_tui.demo.item_run import item_run
 from agenttime_tui.demo.logs import RunLog
 from agenttime_tui.tui.panels import run as run_panels
 from agenttime_tui.tui.picture import picture
@@ -296,3 +297,30 @@ def test_a_pictures_borders_have_no_gap(user):
     assert any(y == MARGIN + CELL_HEIGHT * (top + 0.5) and 400 < x < 500 for x, y in ink)
     user.text("snapshot", "-o", "a.svg")
     assert len(ElementTree.fromstring(Path("a.svg").read_text()).findall("{*}path")) == 3 * 4
+
+
+async def test_a_tiny_screen_gives_the_header_to_a_stage(user):
+    log, start = RunLog(user.claude, "wf_long", plan=tuple(f"Step {n}" for n in range(6))), minutes_ago(2)
+    log.agent("first", "Step 0", start).work(110)
+    log.write()
+    async with terminal((40, 12)) as screen:
+        await screen.shows("Finish about", *(f"Step {number}" for number in range(6)))
+
+
+async def test_queued_items_share_a_line_until_there_is_room_for_all(user):
+    items = {f"module{number:02}": 2 for number in range(12)}
+    item_run(user.claude, "/srv/shop", minutes_ago(20), items, slots=2).write(time.time())
+    async with terminal((80, 24)) as screen:
+        await screen.shows("● module01", "· 10 queued: module02, module03")
+        await screen.press("2", "m")
+        await screen.shows("· module11")
+
+
+async def test_a_stage_that_keeps_going_round_has_one_line_in_the_log(user):
+    log, at = RunLog(user.claude, "wf_loop", plan=PLAN[:2]), LONG_AGO
+    for stage in PLAN[:2] * 6:
+        at = log.agent(stage.lower(), stage, at + 1).work(10 * MINUTE).done().at
+    log.record()
+    log.write()
+    text = await asyncio.to_thread(user.text, "snapshot")
+    assert text.count("finished in") == 2 and "Build, round 6, finished in 10m; 1h00 in all" in text
