@@ -11,7 +11,7 @@ agenttime demo
 agenttime demo --speed 120
 """
 
-_SPEED = 560.0  # a stage ends after 2 s, a limit comes after 13 s, an outlier after 44 s
+_SPEED = 560.0  # a limit comes after 13 s, a session asks after 29 s, an outlier comes after 44 s
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -21,6 +21,7 @@ _SIGNS: dict[str, Piece] = {
     "agent_lost": ("✗", "bad"),
     "end": ("■", "dim"),
 }
+_ROWS_WANTED = 5  # on the overview, before the timeline grows
 _SHORT_RUN_S = 900  # in which times have seconds
 
 
@@ -102,7 +103,9 @@ def overview_log(overview: Overview, viewing: Viewing) -> Content:
             key=lambda row: row.entry.at <= since or not (row.entry.severity or row.entry.kind == "end")
         )
         notes = [aside("trouble and endings first")]
-    return table(columns, rows, viewing.width)._replace(notes=notes)
+    return table(columns, rows, viewing.width)._replace(
+        notes=notes, stretch=(min(len(rows), _ROWS_WANTED), len(rows))
+    )
 
 
 def alerts_in_force(snapshot: Snapshot, viewing: Viewing) -> Content:

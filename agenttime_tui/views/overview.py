@@ -8,7 +8,7 @@ from agenttime_tui.views import briefs, wording
 from agenttime_tui.views.columns import Column, figures, table, words
 from agenttime_tui.views.content import Content, Viewing, message
 from agenttime_tui.views.labels import labels_of
-from agenttime_tui.views.lines import Line, Piece, cells, left, wrapped
+from agenttime_tui.views.lines import Line, Piece, cells, left, right, wrapped
 from agenttime_tui.views.money import cost_text, run_cost
 from agenttime_tui.views.title_bar import NARROW
 
@@ -103,7 +103,10 @@ def _columns(overview: Overview, viewing: Viewing, in_brief: bool) -> list[Colum
 
     def unit(entry: Entry) -> Piece:
         own = done[entry.snapshot.run.id]
-        return f"{own.unit}s" if own else "", "dim"
+        return f" {own.unit}s" if own and not narrow else "", "dim"
+
+    def progress(entry: Entry, width: int) -> Line:
+        return [(right(count(entry)[0], widths[count]), ""), (left(unit(entry)[0], widths[unit]), "dim")]
 
     def finish(entry: Entry) -> Piece:
         text = briefs.ends(entry.snapshot, overview.now, viewing.utc)
@@ -128,8 +131,7 @@ def _columns(overview: Overview, viewing: Viewing, in_brief: bool) -> list[Colum
         Column("", name, min(widest, max(20, viewing.width * 2 // 5)), widest),
         words("", stage, stage_width, widths[stage], rank=0 if in_brief else 3),
         Column("", bar, 6, viewing.width, rank=6),
-        figures("", count, widths[count], rank=2),
-        words("", unit, widths[unit], rank=5),
+        Column("", progress, widths[count] + widths[unit], rank=2),
         figures("", finish, widths[finish], rank=1),
         figures("", cost, widths[cost], rank=4),
         words("", expected_cost, widths[expected_cost], rank=7),

@@ -20,6 +20,7 @@ from agenttime_tui.views.signs import stage_sign
 from agenttime_tui.views.title_bar import NARROW
 
 _BRIEF_BELOW = 46  # columns; then the sign alone says that a stage has agents at work
+_BAR_RANK = 2
 _SAME_WITHIN = 0.02  # a clock this near to the working time in every stage gets no column
 
 
@@ -52,8 +53,7 @@ def stage_table(snapshot: Snapshot, viewing: Viewing) -> Content:
     tiny = viewing.screen == "tiny"
     bare = tiny and len(rows) >= viewing.height and viewing.width < NARROW
     if bare:
-        name, agents, *others = columns
-        columns = [name, agents, *(own for own in others if own.title in ("Working", "History", "Expected"))]
+        columns = [own for own in columns if own.rank <= _BAR_RANK and own.title not in ("p50", "p90")]
     keys = [row.name if row.stage else "" for row in rows]
     content = table(columns, rows, viewing.width)
     return content._replace(
@@ -189,7 +189,7 @@ def _history_columns(snapshot: Snapshot, rows: Sequence[_Row], table_width: int)
     if least >= 15 and snapshot.outlook.similar:
         title = "Against history"
     return [
-        Column(title, bar, least, table_width, rank=2),
+        Column(title, bar, least, table_width, rank=_BAR_RANK),
         figures("p50", _p50, 6, rank=1),
         figures("p90", _p90, 6, rank=1),
     ]

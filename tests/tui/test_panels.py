@@ -301,7 +301,7 @@ def test_a_pictures_borders_have_no_gap(user):
 
 async def test_a_tiny_screen_gives_the_header_to_a_stage(user):
     log, start = RunLog(user.claude, "wf_long", plan=tuple(f"Step {n}" for n in range(6))), minutes_ago(2)
-    log.agent("first", "Step 0", start).work(110)
+    log.agent("first", "Step 0", start).call("Bash")
     log.write()
     async with terminal((40, 12)) as screen:
         await screen.shows("Finish about", *(f"Step {number}" for number in range(6)))
