@@ -9,6 +9,9 @@ import orjson
 
 FACTS = ""  # the agent under which a run's facts are kept
 _WINDOW_BITS = 12  # most values are small, and small tables are quick to set up
+# Zstandard packs a larger chunk four times as fast as zlib. `status` writes small ones, and does without it.
+_LARGE_BYTES = 1024
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 class Damaged(sqlite3.DatabaseError):
@@ -16,7 +19,7 @@ class Damaged(sqlite3.DatabaseError):
 
 
 class Chunk(NamedTuple):
-    """Some of one agent's events, or some of a run's facts, deflated."""
+    """Some of one agent's events, or some of a run's facts, compressed."""
 
     agent: str
     revision: int  # of the reader that made them from the logs
@@ -24,16 +27,31 @@ class Chunk(NamedTuple):
 
     @classmethod
     def of(cls, agent: str, revision: int, rows: Sequence[Any]) -> "Chunk":
-        return cls(agent, revision, _deflate(as_json(rows), _WINDOW_BITS))
+        data = as_json(rows)
+        if len(data) < _LARGE_BYTES or agent == FACTS:
+            return cls(agent, revision, _deflate(data, _WINDOW_BITS))
+        from agenttime_tui.zstandard import zstd
+
+        return cls(agent, revision, zstd.compress(data, 1))
 
     def rows(self) -> list[Any]:
         try:
-            return list(map(tuple, value_in(zlib.decompress(self.body))))
+            data = _unpacked(self.body) if self.body.startswith(_ZSTD_MAGIC) else zlib.decompress(self.body)
+            return list(map(tuple, value_in(data)))
         except (zlib.error, TypeError) as error:
             raise Damaged("a chunk does not read") from error
 
     def checksum(self, run: int) -> int:
         return checksum(f"{run} {self.revision} {self.agent}", self.body)
+
+
+def _unpacked(body: bytes) -> bytes:
+    from agenttime_tui.zstandard import zstd
+
+    try:
+        return zstd.decompress(body)
+    except zstd.ZstdError as error:
+        raise Damaged("a chunk does not read") from error
 
 
 def rows_in(chunks: Iterable[Chunk]) -> dict[str, list[Any]]:

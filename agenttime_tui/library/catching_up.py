@@ -2,26 +2,29 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 from agenttime_tui.history.notes import Notes
 from agenttime_tui.history.store import Store
 from agenttime_tui.history.tables import UNREAD, Head
 from agenttime_tui.library import revisions
 from agenttime_tui.library.run_reader import RunReader, save_all
+from agenttime_tui.library.run_rows import RunCopy
 from agenttime_tui.logs import find, places
 from agenttime_tui.logs.clients import ClientProcess, clients
 from agenttime_tui.logs.find import LogFile, Roots, Source
 from agenttime_tui.timing.model import Rules, RunKind
 
 _LARGE_BYTES = 40 << 20  # less is read too quickly to be worth workers or a progress bar
+_RUN_BYTES = 200_000  # any run, even with no logs, takes about as long as reading this many
 _LATEST_SESSIONS = 3  # always looked at, as an agent may wake after hours of silence
 _CLOCK_SLACK_S = 5.0  # file times are coarse
 _SWEEP_NOTED_S = 60.0
 _UNSAVED_SWEEP_S = 86_400.0  # how far back `status` looks while nothing that it reads can be kept
-_SAVE_EVERY_S = 0.5  # each save waits for the disk, so runs are saved many at a time
+_SAVE_EVERY_S = 0.25  # each save waits for the disk, so runs are saved many at a time
 
+_T = TypeVar("_T")
 Progress = Callable[[int, int], None]  # bytes done, bytes in all
 
 
@@ -49,6 +52,10 @@ class CatchingUp:
     def is_outdated(self, head: Head) -> bool:
         """A gap given for one command is no reason to save every run again."""
         return head.revision != revisions.REVISION or (self._has_usual_gap and head.gap != self._rules.gap_s)
+
+    def must_read_again(self, head: Head) -> bool:
+        """Whether it has ended, and all its logs are to be read once more, as after an upgrade."""
+        return not head.live and (head.signature == UNREAD or self.is_outdated(head))
 
     def with_all(self, kind: RunKind) -> None:
         began = time.time()
@@ -107,28 +114,20 @@ class CatchingUp:
         """Read those of the sources and the stored runs that are due, and return the live ones."""
         forgotten = self._store.forgotten()
         due = {head.id: Source(head.id, head.kind, ()) for head in heads.values() if self.is_due(head)}
-        new, outdated_bytes = [], {}
+        listed: dict[str, list[LogFile]] = {}
         for source in sources:
             if source.id in forgotten:
                 continue
             head, files = heads.get(source.id), find.files_of(source.kind, source.origins)
-            if head and self.is_due(head, files):
-                due[source.id] = source
-                if self.is_outdated(head):
-                    outdated_bytes[source.id] = _size(files)
-            elif files and not head:
-                new.append((source, files))
-        due.update((source.id, source) for source in self._read_in_workers(new))
+            if self.is_due(head, files) and (head or files):
+                due[source.id], listed[source.id] = source, files
+        backlog = [due[name] for name in due if name not in heads or self.must_read_again(heads[name])]
+        for run_id in self._read_in_workers(backlog, listed, heads):
+            del due[run_id]
         if running is None:
             running = clients(self._where) if due else []
-        live, done, total = [], 0, sum(outdated_bytes.values())
-        for reader in self.saved_in_turns(self.read_unsaved(source, running) for source in due.values()):
-            if reader.head.live:
-                live.append(reader)
-            if self._progress and total >= _LARGE_BYTES and reader.id in outdated_bytes:
-                done += outdated_bytes[reader.id]
-                self._progress(done, total)
-        return live
+        readers = self.saved_in_turns(self.read_unsaved(source, running) for source in due.values())
+        return [reader for reader in readers if reader.head.live]
 
     def read_unsaved(self, source: Source, running: list[ClientProcess]) -> RunReader:
         reader, now = RunReader(source, self._rules, self._store), self._clock()
@@ -138,33 +137,49 @@ class CatchingUp:
 
     def saved_in_turns(self, readers: Iterable[RunReader]) -> Iterator[RunReader]:
         """Gives each once it is saved."""
-        unsaved, saved_at = [], time.monotonic()
-        for reader in readers:
-            unsaved.append(reader)
-            if time.monotonic() - saved_at > _SAVE_EVERY_S:
-                save_all(unsaved, self._clock())
-                yield from unsaved
-                unsaved, saved_at = [], time.monotonic()
-        save_all(unsaved, self._clock())
-        yield from unsaved
+        for unsaved in _in_turns(readers):
+            save_all(unsaved, self._clock())
+            yield from unsaved
 
-    def _read_in_workers(self, new: list[tuple[Source, list[LogFile]]]) -> list[Source]:
-        """If there is enough to read. Returns the sources that still need a look."""
-        sizes = {source.id: _size(files) for source, files in new}
-        left, total = {source.id: source for source, _ in new}, sum(sizes.values())
-        if total >= _LARGE_BYTES and len(new) > 1:
-            from agenttime_tui.library.workers import index
+    def _read_in_workers(
+        self, sources: list[Source], listed: Mapping[str, list[LogFile]], heads: Mapping[str, Head]
+    ) -> list[str]:
+        """If there is enough to read. Returns those that need no further look."""
+        sizes = {source.id: _size(listed.get(source.id, [])) + _RUN_BYTES for source in sources}
+        total = sum(sizes.values())
+        if total < _LARGE_BYTES or len(sources) < 2:
+            return []
+        from agenttime_tui.library.backlog import Job, read_backlog
 
-            done = 0
-            with suppress(OSError):  # what workers could not do is done here
-                for updates in index(new, self._rules, self._clock()):
-                    for update, saved in zip(updates, self._store.save(updates), strict=True):
-                        if saved and not update.head.live:
-                            del left[update.head.id]
-                        done += sizes[update.head.id]
-                    if self._progress:
-                        self._progress(done, total)
-        return list(left.values())
+        generation, jobs = self._store.generation, []
+        for source in sources:
+            if source.id in heads:
+                jobs.append(Job(source, None, RunCopy.of(self._store, source.id), sizes[source.id]))
+            else:
+                jobs.append(Job(source, listed[source.id], None, sizes[source.id]))
+        finished, done = [], 0
+        for turn in _in_turns(read_backlog(jobs, self._rules, self._clock())):
+            has_same_store = generation == self._store.generation
+            updates = [update for job, update in turn if update and (has_same_store or not job.stored)]
+            for update, saved in zip(updates, self._store.save(updates), strict=True):
+                if saved and not update.head.live:
+                    finished.append(update.head.id)
+            done += sum(job.size for job, _ in turn)
+            if self._progress:
+                self._progress(done, total)
+        return finished
+
+
+def _in_turns(items: Iterable[_T]) -> Iterator[list[_T]]:
+    """Those that came within a short while of each other."""
+    turn, began = [], time.monotonic()
+    for item in items:
+        turn.append(item)
+        if time.monotonic() - began > _SAVE_EVERY_S:
+            yield turn
+            turn, began = [], time.monotonic()
+    if turn:
+        yield turn
 
 
 def _size(files: list[LogFile]) -> int:

@@ -10,7 +10,7 @@ from agenttime_tui.history.tables import UNREAD, Head, Update
 from agenttime_tui.library import revisions
 from agenttime_tui.library.client_facts import sighting
 from agenttime_tui.library.known_run import Extent, KnownRun
-from agenttime_tui.library.run_rows import RunRows
+from agenttime_tui.library.run_rows import RunCopy, RunRows
 from agenttime_tui.logs import find
 from agenttime_tui.logs.clients import ClientProcess
 from agenttime_tui.logs.copy_search import CopySearch
@@ -30,8 +30,8 @@ from agenttime_tui.timing.run_summary import summary_of
 
 
 class RunReader:
-    def __init__(self, source: Source, rules: Rules, store: Store | None) -> None:
-        """With no store it starts from nothing, as a worker process does."""
+    def __init__(self, source: Source, rules: Rules, store: Store | RunCopy | None) -> None:
+        """With no store it starts from nothing."""
         self.id, self.kind, self._rules, self._store = source.id, source.kind, rules, store
         self._origins: dict[str, Origin] = {}
         self.alive = False
@@ -274,7 +274,7 @@ class RunReader:
 
 def try_to_save(readers: Sequence[RunReader], now: float, with_clocks: bool = False) -> list[RunReader]:
     """In one transaction. Returns those that another process saved first, or whose store was replaced."""
-    if not readers or not (store := readers[0]._store):
+    if not readers or not isinstance(store := readers[0]._store, Store):
         return []
     pending = [(reader, update) for reader in readers if (update := reader.update(now, with_clocks))]
     refused = [reader for reader, _ in pending if reader._store_changed()]

@@ -1,17 +1,38 @@
 """One run's events and facts: those in the store, and the changes that it has not seen yet."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from agenttime_tui.history.chunks import FACTS, Chunk, rows_in
 from agenttime_tui.history.store import Store
+from agenttime_tui.history.tables import Saved
 from agenttime_tui.library import revisions
 from agenttime_tui.timing.events import Event
 from agenttime_tui.timing.facts import Fact, pack_fact, unpack_fact
 
 
+class RunCopy(NamedTuple):
+    """What the store has of one run. It stands in for the store in a worker, which must not open that."""
+
+    saved: Saved | None
+    every_chunk: list[Chunk]
+    generation: int = 0
+
+    @classmethod
+    def of(cls, store: Store, run_id: str) -> "RunCopy":
+        return cls(store.load(run_id), store.chunks(run_id))
+
+    def load(self, run_id: str) -> Saved | None:
+        return self.saved
+
+    def chunks(self, run_id: str, agent: str | None = None) -> list[Chunk]:
+        return [chunk for chunk in self.every_chunk if agent in (None, chunk.agent)]
+
+
 class RunRows:
-    def __init__(self, run_id: str, store: Store | None, stored: Iterable[tuple[str, int]] = ()) -> None:
+    def __init__(
+        self, run_id: str, store: Store | RunCopy | None, stored: Iterable[tuple[str, int]] = ()
+    ) -> None:
         """`stored` has the agent and the revision of each chunk in the store."""
         self._id, self._store = run_id, store
         self.unsaved: list[Chunk] = []

@@ -1,4 +1,4 @@
-"""Reads runs that the store has never seen, on every core."""
+"""Spreads a backlog of work over every core."""
 
 import gc
 import multiprocessing
@@ -6,84 +6,115 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
-
-from agenttime_tui.history.tables import Update
-from agenttime_tui.library.run_reader import RunReader
-from agenttime_tui.logs.find import LogFile, Source
-from agenttime_tui.timing.model import Rules
+from typing import Any, NamedTuple, TypeVar
 
 _MAX_WORKERS = 8
-_BATCH_BYTES = 8 << 20  # small runs travel together
+_BATCHES_A_WORKER = 64  # small jobs travel together, and no worker is left with much when the others end
+_IN_HAND = 2  # batches
 
-Job = tuple[Source, list[LogFile]]
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+_Pipe = Any  # its class depends on the system
 
 
-def index(jobs: list[Job], rules: Rules, now: float) -> Iterator[list[Update]]:
-    batches: list[list[Job]] = []
-    filled = _BATCH_BYTES
-    for job in sorted(jobs, key=_size, reverse=True):
-        if filled >= _BATCH_BYTES:
-            batches.append([])
+class _Batch(NamedTuple):
+    jobs: list[int]  # by their places in the list
+    is_large: bool
+
+
+def spread(
+    work: Callable[[_Job], _Result], jobs: Sequence[_Job], sizes: Sequence[int]
+) -> Iterator[tuple[_Job, _Result]]:
+    """Each job with its result, the larger first. `work`, jobs and results must suit `pickle`.
+
+    What a worker could not do is done in this process, which thereby meets any fault itself.
+    """
+    cores = min(os.cpu_count() or 1, _MAX_WORKERS)
+    batches = _batches(sizes, cores * _BATCHES_A_WORKER)
+    left = dict(enumerate(jobs))
+    if len(batches) > 1:
+        with suppress(OSError), _workers(min(cores, len(batches)), work, jobs) as pipes:
+            for place, result in _deal(pipes, deque(batches)):
+                yield left.pop(place), result
+    for job in left.values():
+        yield job, work(job)
+
+
+def _batches(sizes: Sequence[int], wanted: int) -> list[_Batch]:
+    usual = sum(sizes) / wanted
+    batches: list[_Batch] = []
+    filled = 0
+    for place in sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True):
+        if not batches or filled >= usual:
+            batches.append(_Batch([], is_large=sizes[place] > 4 * usual))
             filled = 0
-        batches[-1].append(job)
-        filled += _size(job)
-    # Forking saves each worker's imports. It is safe here, before any thread has started.
-    forks = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
-    # A pipe each, and no pool: a pool's shared pipe hangs for good if Ctrl-C ends a worker in mid-message.
-    workers: dict[Connection, BaseProcess] = {}
+        batches[-1].jobs.append(place)
+        filled += sizes[place]
+    return batches
+
+
+@contextmanager
+def _workers(count: int, work: Callable[[_Job], object], jobs: Sequence[_Job]) -> Iterator[list[_Pipe]]:
+    """A pipe each, and no pool: a shared pipe hangs for good if Ctrl-C ends a worker in mid-message."""
+    context: Any = multiprocessing.get_context("fork" if _can_fork() else "spawn")
+    workers: dict[_Pipe, BaseProcess] = {}
     try:
-        for _ in range(min(os.cpu_count() or 1, len(batches), _MAX_WORKERS)):
+        for _ in range(count):
             ours, theirs = context.Pipe()
             with theirs:
-                worker = context.Process(target=_serve, args=(theirs, batches, rules, now), daemon=True)
+                worker = context.Process(target=_serve, args=(theirs, work, jobs), daemon=True)
                 worker.start()
             workers[ours] = worker
-        yield from _deal(list(workers), len(batches))
+        yield list(workers)
     finally:
-        for pipe, own in workers.items():
-            own.kill()
-            own.join()
+        for worker in workers.values():
+            worker.kill()
+        for pipe, worker in workers.items():
+            worker.join()
             pipe.close()
 
 
-def _deal(pipes: list[Connection], batches: int) -> Iterator[list[Update]]:
-    """A worker always has its next batch in hand. Those of one that dies are left to the caller."""
-    numbers, owed = iter(range(batches)), dict.fromkeys(pipes, 0)
+def _can_fork() -> bool:
+    """Forking saves each worker's imports. It is safe before any thread has started."""
+    return sys.platform == "linux" and threading.active_count() == 1
 
-    def give(pipe: Connection) -> None:
-        if (number := next(numbers, None)) is not None:
-            pipe.send(number)
-            owed[pipe] += 1
 
-    for pipe in pipes * 2:
+def _deal(pipes: list[_Pipe], batches: deque[_Batch]) -> Iterator[tuple[int, Any]]:
+    """A worker has its next batch in hand, unless that would wait long behind a large one."""
+    held: dict[_Pipe, deque[_Batch]] = {pipe: deque() for pipe in pipes}
+
+    def give(pipe: _Pipe) -> None:
+        if batches and not any(batch.is_large for batch in held[pipe]):
+            pipe.send(batches[0].jobs)
+            held[pipe].append(batches.popleft())
+
+    for pipe in pipes * _IN_HAND:
         give(pipe)
-    while busy := [pipe for pipe in owed if owed[pipe]]:
-        for pipe in filter(wait(busy).__contains__, busy):
+    while busy := [pipe for pipe in held if held[pipe]]:
+        ready: list[_Pipe] = wait(busy)
+        for pipe in ready:
             try:
-                updates = pipe.recv()
-                owed[pipe] -= 1
-                give(pipe)
+                results = pipe.recv()
+                done = held[pipe].popleft()
+                for _ in range(_IN_HAND - len(held[pipe])):
+                    give(pipe)
             except (EOFError, OSError):
-                del owed[pipe]
+                del held[pipe]
             else:
-                yield updates
+                yield from zip(done.jobs, results, strict=True)
 
 
-def _size(job: Job) -> int:
-    return sum(file.size for file in job[1])
-
-
-def _serve(pipe: Connection, batches: list[list[Job]], rules: Rules, now: float) -> None:
+def _serve(pipe: _Pipe, work: Callable[[_Job], object], jobs: Sequence[_Job]) -> None:
     _follow_parent()
-    gc.disable()  # reading makes no cycles
+    gc.disable()  # the work makes no cycles
     with suppress(Exception):  # the parent will meet the same fault, and report it with no text of a log
         while True:
-            pipe.send(_read(batches[pipe.recv()], rules, now))
+            pipe.send([work(jobs[place]) for place in pipe.recv()])
 
 
 def _follow_parent() -> None:
@@ -97,13 +128,3 @@ def _follow_parent() -> None:
         os._exit(1)
 
     threading.Thread(target=wait_and_exit, daemon=True).start()
-
-
-def _read(batch: list[Job], rules: Rules, now: float) -> list[Update]:
-    updates = []
-    for source, files in batch:
-        reader = RunReader(source, rules, None)
-        reader.read(now, files)
-        if update := reader.update(now):
-            updates.append(update)
-    return updates

@@ -1,16 +1,11 @@
 """Reads JSON lines that are packed with Zstandard. Such a file never grows, so it is read whole."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO, cast
 
 from agenttime_tui.logs.tail import BATCH_BYTES, Cursor, Lines, Skim, lines_until
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from agenttime_tui.zstandard import zstd
 
 MAX_UNPACKED_BYTES = 2 << 30
 _DAMAGE = (EOFError, zstd.ZstdError)

@@ -10,10 +10,10 @@ from agenttime_tui.library.library import Library
 from agenttime_tui.logs import find
 from agenttime_tui.logs.clients import calling_sessions
 from agenttime_tui.project.folders import project_folder
-from agenttime_tui.sessions.measures import catch_up_measures, measures_of
-from agenttime_tui.sessions.model import Copied, Session, Spent, pack_session, unpack_session
+from agenttime_tui.sessions.measures import catch_up_measures
+from agenttime_tui.sessions.model import Session, Spent, pack_session, unpack_session
 from agenttime_tui.text import clean
-from agenttime_tui.timing.events import INNER_REPLY, REPLY, Event, Reply, key_in, of_kind
+from agenttime_tui.timing.events import INNER_REPLY, REPLY, Reply, key_in, of_kind
 from agenttime_tui.timing.model import MAIN, ModelUse, project_name
 from agenttime_tui.timing.usage import usage_of
 
@@ -70,23 +70,18 @@ class Sessions:
 
     def _remake(self, names: list[str]) -> None:
         """What a fork copied never changes, so it is looked for once, when a session first has replies."""
-        from agenttime_tui.sessions.forks import forks_among, reply_times
+        from agenttime_tui.sessions.forks import forks_among
+        from agenttime_tui.sessions.stored import summaries_of
 
-        library, new = self.library, {}
-        for name in names:
-            known = self._by_id.get(name)
-            if events := library.events(name):
-                self._by_id[name] = self._summary(name, events, known.copied if known else None)
-                if not (known and known.counts.model_calls):
-                    new[name] = reply_times(events)
-        for name, copied in forks_among(self._by_id, new, library.events):
-            self._by_id[name] = self._summary(name, library.events(name), copied)
-
-    def _summary(self, name: str, events: dict[str, list[Event]], copied: Copied | None) -> Session:
-        from agenttime_tui.sessions.summary import summarize  # most commands find every summary stored
-
-        facts, measures = self.library.facts(name), measures_of(self.library, name)
-        return summarize(name, events, facts, measures, self.library.rules.gap_s, copied)
+        new = {}
+        copies = {name: self._by_id[name].copied for name in names if name in self._by_id}
+        for session, reply_times in summaries_of(self.library, names, copies):
+            known, self._by_id[session.id] = self._by_id.get(session.id), session
+            if not (known and known.counts.model_calls):
+                new[session.id] = reply_times
+        copies = dict(forks_among(self._by_id, new, self.library.events))
+        for session, _ in summaries_of(self.library, list(copies), copies):
+            self._by_id[session.id] = session
 
     def named(self, name: str) -> Session:
         """By its id or the beginning of it."""
@@ -121,8 +116,9 @@ class Sessions:
 
     def main_agent(self, session: Session) -> Spent:
         """Its figures with no subagent's."""
-        events = self.library.events(session.id, MAIN)
-        return self._summary(session.id, events, None).spent if events else Spent()
+        from agenttime_tui.sessions.stored import main_agent_alone
+
+        return main_agent_alone(self.library, session.id)
 
     def inner_usage(self, sessions: Iterable[Session]) -> list[ModelUse]:
         """Of subagents that an old client logged only inside their parent's transcript."""

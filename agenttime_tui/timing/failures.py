@@ -20,7 +20,7 @@ class Streak(NamedTuple):
 
 def after_success(streaks: dict[str, Streak], tool: str) -> dict[str, Streak]:
     return {
-        name: streak._replace(unbroken=0, successes=streak.successes + 1)
+        name: Streak(streak.since, streak.failures, unbroken=0, successes=streak.successes + 1)
         for name, streak in streaks.items()
         if name != tool and streak.successes + 1 < _MOVED_ON
     }

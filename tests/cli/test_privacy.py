@@ -8,7 +8,6 @@ import socket
 import subprocess
 import sys
 import time
-import zlib
 from contextlib import closing
 from pathlib import Path
 from sqlite3 import connect
@@ -23,6 +22,7 @@ from screens import terminal
 from agenttime_tui.cli import COMMANDS
 from agenttime_tui.demo.logs import RunLog
 from agenttime_tui.demo.sessions import SessionLog
+from agenttime_tui.history.chunks import Chunk, as_json
 from agenttime_tui.library.plans import stored_plans
 from agenttime_tui.views.formats import iso
 
@@ -125,7 +125,8 @@ def stored_bytes(user):
     """Every byte of the store, and what its compressed rows hold."""
     files = b"".join(path.read_bytes() for path in user.data.rglob("*") if path.is_file())
     with closing(connect(user.data / "history.db")) as db:
-        return files + b"".join(zlib.decompress(body) for (body,) in db.execute("SELECT body FROM chunks"))
+        chunks = map(Chunk._make, db.execute("SELECT agent, revision, body FROM chunks"))
+        return files + b"".join(as_json(chunk.rows()) for chunk in chunks)
 
 
 def test_no_command_and_no_byte_of_the_store_has_the_marker(user, planted, beside, monkeypatch):
