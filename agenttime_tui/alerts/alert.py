@@ -37,6 +37,7 @@ class Alert(NamedTuple):
     agent: Agent | None = None
     resets_at: float | None = None
     subject: str = ""  # with the kind, tells it from other alerts while its message changes
+    full_at: float | None = None  # of a usage window
 
 
 def doing(agent: Agent, now: float) -> str:

@@ -1,8 +1,9 @@
 """The alerts in force, each with its cause and the next step."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from agenttime_tui.alerts.alert import ACT, LOOK, Alert, Severity, doing
+from agenttime_tui.alerts.limit_ahead import limits_ahead
 from agenttime_tui.alerts.lost_work import losses, repeated_work
 from agenttime_tui.alerts.slow_work import not_converging, outliers, stragglers
 from agenttime_tui.forecast.outlook import Outlook
@@ -24,6 +25,7 @@ def alerts_of(run: Run, outlook: Outlook, silenced: Collection[str] = ()) -> tup
     alerts = [
         *_client(run),
         *_limit(run),
+        *limits_ahead(run, outlook),
         *_permissions(run),
         *_silences(run, watched),
         *_idleness(run),
@@ -34,9 +36,19 @@ def alerts_of(run: Run, outlook: Outlook, silenced: Collection[str] = ()) -> tup
         *stragglers(run, outlook),
         *outliers(run, outlook),
     ]
-    return tuple(
-        sorted((alert for alert in alerts if alert.kind not in silenced), key=lambda alert: -alert.severity)
-    )
+    return _in_order(alerts, silenced)
+
+
+def with_limits_ahead(
+    alerts: Iterable[Alert], run: Run, outlook: Outlook, silenced: Collection[str]
+) -> tuple[Alert, ...]:
+    """For `alerts` that were found before the outlook had its usage, which takes every live run's."""
+    return _in_order([*limits_ahead(run, outlook), *alerts], silenced)
+
+
+def _in_order(alerts: Iterable[Alert], silenced: Collection[str]) -> tuple[Alert, ...]:
+    wanted = (alert for alert in alerts if alert.kind not in silenced)
+    return tuple(sorted(wanted, key=lambda alert: -alert.severity))
 
 
 def _client(run: Run) -> Iterator[Alert]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.history.store import SHORT_PATIENCE_S
+from agenttime_tui.library.readings import keep_readings
 from agenttime_tui.library.resolve import resolve
 from agenttime_tui.logs.status_input import read_status_input
 from agenttime_tui.monitor.status import status_snapshots
@@ -29,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     given = read_status_input()
     with shared.open_library(options, patience_s=SHORT_PATIENCE_S) as library:
+        keep_readings(library, given)
         readers = library.catch_up_live(given.transcript)
         if options.run:
             readers = [library.open(resolve(library, options.run).id)]

@@ -75,7 +75,7 @@ def _printer(tell: Callable[[Notice], None]) -> Callable[[Frame], None]:
             if warning not in warned:
                 warned.add(warning)
                 print(f"agenttime: {warning}", file=sys.stderr)
-        run = snapshot.run
+        run, usage = snapshot.run, snapshot.outlook.usage
         essence = (
             (
                 run.id,
@@ -95,6 +95,7 @@ def _printer(tell: Callable[[Notice], None]) -> Callable[[Frame], None]:
             [(alert.kind, alert.subject, alert.rings) for alert in snapshot.alerts],
             [(usual.p50_s, usual.p90_s) for usual in snapshot.outlook.stages.values()],
             (snapshot.outlook.finish and snapshot.outlook.finish.p50_at, snapshot.notes),
+            [(own.percent, own.resets_at, own.full_at) for own in usage.windows] if usage else [],
             (snapshot.outlook.progress, [item._replace(agent_s=0.0) for item in snapshot.outlook.items]),
         )
         if essence != printed:

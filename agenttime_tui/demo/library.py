@@ -8,9 +8,11 @@ from contextlib import closing, contextmanager
 
 from agenttime_tui.demo.item_run import DEMO_ITEMS, item_run
 from agenttime_tui.demo.logs import RunLog
+from agenttime_tui.demo.readings import SimulatedStatusLine
 from agenttime_tui.demo.runs import hotfix_run, limit_after, live_run, past_runs
 from agenttime_tui.demo.sessions import asking_session, write_sessions
 from agenttime_tui.demo.work_folder import write_work_folder
+from agenttime_tui.history.reading_files import ReadingFiles
 from agenttime_tui.history.store import Store
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs.find import Roots
@@ -35,6 +37,9 @@ def demo_library(into_run_s: float = STILL_S, speed: float = 0.0, several: bool 
             log.write()
         write_sessions(config, project, began - into_run_s)
         live = [live_run(config, project, began - into_run_s)]
+        beside = _beside_the_live_run(config, folder, project, began - into_run_s) if several else []
+        files = ReadingFiles(os.path.join(folder, "history"), config)
+        status_line = SimulatedStatusLine(files, live + beside, limit_after(began - into_run_s))
         ends = max(agent.at for agent in live[0].agents)
 
         def clock() -> float:
@@ -42,15 +47,15 @@ def demo_library(into_run_s: float = STILL_S, speed: float = 0.0, several: bool 
             now = min(began + passed * speed, ends + passed)
             for log in live:
                 log.write(now)
+            status_line.write(now)
             return now
 
         with closing(Store(os.path.join(folder, "history"))) as store:
             library = Library(Roots((config,), ()), store, Settings(), clock, simulated=True)
             clock()
             write_work_folder(project, library)
-            if several:
-                live += _beside_the_live_run(config, folder, project, began - into_run_s)
-                clock()
+            live += beside
+            clock()
             yield library
 
 

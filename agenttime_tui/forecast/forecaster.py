@@ -64,6 +64,8 @@ class Forecaster:
         reset = run.limit.resets_at if run.limit and run.state == "limited" else None
         spent = {agent.id: agent.work_s for agent in run.flight}
         finish = situation.finish(spent, max(run.now, reset or 0.0), spending_of(run, self._prices))
+        if reset:
+            finish = finish._replace(limit_wait_s=max(0.0, reset - run.now))
         return outlook._replace(finish=finish)
 
     def _situation_of(

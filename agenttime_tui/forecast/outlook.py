@@ -1,9 +1,13 @@
 """What the script and history say about a run: the types that the views show."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from agenttime_tui.timing.items import Item
 from agenttime_tui.timing.plan import Trouble
+from agenttime_tui.timing.readings import ReadingSource
+
+THIS_RUN = "this run"
+AtLimit = Literal["waits", "headless", "old_client"]  # the last two fail
 
 
 class StageOutlook(NamedTuple):
@@ -66,6 +70,56 @@ class Finish(NamedTuple):
     agent_s_left: tuple[tuple[str, float], ...] = ()  # expected, by stage key
     cost_left: CostLeft | None = None
     cost_usd: float | None = None  # of the whole run, expected at its end
+    slots: int = 1  # how many agents are taken to work at once
+    step_s: int = 1  # that the clock times are rounded to
+    limit_wait_s: float | None = None  # for usage limits to reset; it is part of `p50_at`
+
+
+class UsageWindow(NamedTuple):
+    """One usage window, as it stands and as the live runs will spend it."""
+
+    window_s: int
+    percent: float  # the latest reading, carried forward by the use since
+    resets_at: float
+    full_at: float | None  # None if it resets first, the work ends first, or the rate is not known
+    read_at: float
+    source: ReadingSource
+    estimated: bool  # the reading is of an earlier window, and this one is known only from the logs
+    has_rate: bool
+    goes_on: bool  # it is full and still gets replies, as with paid extra usage
+    spenders: tuple[tuple[str, float], ...]  # the points that each live run took, the most first
+    other_local: float  # and those that sessions and ended runs did
+
+    @property
+    def unseen(self) -> float:
+        """The points that the logs do not explain."""
+        return max(0.0, self.percent - self.other_local - sum([points for _, points in self.spenders]))
+
+
+class LimitAhead(NamedTuple):
+    """A limit that is near enough to warn of."""
+
+    window: UsageWindow
+    full_at: float | None  # None if the window is nearly full and the rate is not known
+    likely: bool  # else it is met only if the work goes somewhat longer or faster than expected
+    since: float
+    at_limit: AtLimit
+    pause: str = ""  # the name of a run, or THIS_RUN, without which no window fills
+    cut: float = 0.0  # the share by which all use would have to fall
+    failing: tuple[str, ...] = ()  # the other runs that will fail at it
+
+
+class Usage(NamedTuple):
+    """The usage limits of a run's account."""
+
+    account: str  # its config folder
+    client: str
+    windows: tuple[UsageWindow, ...]
+    ahead: tuple[LimitAhead, ...] = ()
+    live_runs: int = 0
+    fails_at: float | None = None  # when a limit is expected to end this run, if it does not wait
+    connected: bool = True  # readings are being kept
+    settled: bool = True  # all logs that count have been read
 
 
 class Outlook(NamedTuple):
@@ -78,6 +132,7 @@ class Outlook(NamedTuple):
     progress: Progress | None = None
     items: tuple[Item, ...] = ()
     slip: str = ""  # how far the finish has moved since launch and why, if it has moved much
+    usage: Usage | None = None
 
 
 NO_OUTLOOK = Outlook({}, (), "", None, "")

@@ -107,6 +107,7 @@ class Situation:
             float(step * max(round((start + own) / step), start // step + 1)) for own in (p50, p90)
         )
         finish = Finish(p50_at, p90_at, p50, p90, self._basis, tuple(left.agent_s.items()))
+        finish = finish._replace(slots=self.slots[len(self.slots) // 2], step_s=step)
         return self._with_cost(finish, left, spending or {})
 
     def _with_cost(self, finish: Finish, left: TimeLeft, spending: Mapping[str, Spending]) -> Finish:
@@ -172,7 +173,9 @@ class Situation:
             return (self._given_slots,)
         most = max(most_at_once([(job.start, job.end) for job in jobs]), run.running)
         settled = any(job.state == "running" and job.work_s > SETTLED_S for job in jobs)
-        if (run.queued and run.running and settled) or self.rounds.run.slots:
+        # Agents that started together may end together, and their stage's queue still shows the cap.
+        handing_over = any(stage.queued and stage.done >= most > 1 for stage in self.progress.stages)
+        if (run.queued and run.running and settled) or handing_over or self.rounds.run.slots:
             return (most,)
         for other in self._past.latest(self._known, _OTHER_RUNS):
             if other.run.slots >= most:

@@ -45,7 +45,7 @@ def shared_event(event: Event) -> Event:
     if kind_of(event) != PLACE:
         return event
     place = Place(*event)
-    return place._replace(folder=project_name(place.folder))
+    return place._replace(folder=project_name(place.folder))[: len(event)]  # with no field added
 
 
 # Writing.

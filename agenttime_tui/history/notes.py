@@ -65,6 +65,8 @@ class Notes:
         self.checkpoints = Topic[Packed](store, "checkpoints")  # by run that is over: its plans on the way
         self.measure_cursors = Topic[dict[str, Packed]](store, "measure cursors")
         self.session_summaries = Topic[Packed](store, "session summaries")  # by session
+        self.cost_curves = Topic[Packed](store, "cost curves")  # by run or session: its cost over time
+        self.account_use = Topic[Packed](store, "account use")  # by config folder: those summed, for `status`
         self.swept = Topic[float](store, "swept")  # by log folders: all launches before then were seen
 
     @property

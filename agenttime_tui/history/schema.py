@@ -29,7 +29,7 @@ _TABLES = (
 )
 
 # These notes say what was already worked out or read, which a new store must not believe.
-REMADE_TOPICS = ("swept", "digests", "session summaries", "measure cursors")
+REMADE_TOPICS = ("swept", "digests", "session summaries", "measure cursors", "cost curves", "account use")
 
 
 def create_tables(db: sqlite3.Connection) -> None:

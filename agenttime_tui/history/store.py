@@ -181,6 +181,14 @@ class Store:
         return tables.read_head(self._db, run_id)
 
     @_guarded
+    def active_under(self, folder: str, since: float) -> list[Head]:
+        """The runs and sessions below the folder that have a line from `since` on."""
+        recent = "kind IN ('workflow', 'session') AND last >= ?"  # so that it can use the index
+        query = f"SELECT {HEAD} FROM runs WHERE {recent} AND instr(folders, ?)"
+        opening = f"\n{folder}{os.sep}".encode(errors="replace").decode()
+        return list(map(Head._make, self._db.execute(query, (since, opening)).fetchall()))
+
+    @_guarded
     def ids_under(self, folders: Iterable[str]) -> set[str]:
         """The runs and sessions that have, or had, logs below one of the folders."""
         query = "SELECT id FROM runs WHERE instr(folders, ?)"

@@ -71,6 +71,16 @@ class CatchingUp:
         if kind == "workflow":
             self._swept.set(began - _CLOCK_SLACK_S, self._sweep_key)
 
+    def with_sessions_since(self, where: Roots, since: float) -> None:
+        """Only those that have been written to since then."""
+        sources = [
+            source
+            for source in find.all_sources(where, "session")
+            if any(find.touched_at(origin.folder) >= since for origin in source.origins)
+        ]
+        heads = self._store.heads("session")
+        self.read_due(sources, {source.id: heads[source.id] for source in sources if source.id in heads})
+
     def again_if_replaced(self, kind: RunKind) -> bool:
         """If the store has proved damaged since it was caught up, the logs may have what it lost."""
         replaced = self._caught_up.get(kind, self._store.generation) != self._store.generation

@@ -139,6 +139,11 @@ class Library:
     def heads(self, kind: RunKind, live_only: bool = False) -> dict[str, Head]:
         return self._store.heads(kind, live_only)
 
+    def active_in(self, where: Roots, since: float) -> list[Head]:
+        """The stored runs and sessions of those logs that have a line from `since` on."""
+        folders = places.log_folders(where)
+        return [head for folder in folders for head in self._store.active_under(folder, since)]
+
     def incomplete(self, kind: RunKind) -> list[Head]:
         return self._store.incomplete(kind)
 

@@ -101,7 +101,9 @@ class _Decoder:
         if "cwd" not in line:
             return False
         version = self._memo["version"] = clean(line.get("version"), 30)
-        self.events.append((at, PLACE, project_folder(line["cwd"]), version))
+        place = (at, PLACE, project_folder(line["cwd"]), version)
+        is_headless = str(line.get("entrypoint")).startswith("sdk")
+        self.events.append((*place, True) if is_headless else place)
         return True
 
     def _exit(self, cost_state: Json) -> None:

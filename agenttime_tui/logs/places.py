@@ -1,12 +1,50 @@
 """The clients' names for folders, files and runs, for code that must not know them."""
 
 import os
+from typing import NamedTuple
 
 from agenttime_tui.logs import find
 from agenttime_tui.logs.find import Roots, Source
+from agenttime_tui.timing.facts import Harness, Origin
+from agenttime_tui.timing.model import Run
+from agenttime_tui.timing.readings import FIVE_HOURS
 
 _RUN_PREFIX = "wf_"
 _LOOKED_INTO = 50  # sessions
+
+
+class Account(NamedTuple):
+    """A client's config folder holds one login, and so has usage limits of its own."""
+
+    harness: Harness
+    folder: str
+
+    @property
+    def roots(self) -> Roots:
+        return Roots((self.folder,), ()) if self.harness == "claude" else Roots((), (self.folder,))
+
+
+def account_of(origin: Origin) -> Account | None:
+    """None for logs that were copied out of their place."""
+    for name in ("projects",) if origin.harness == "claude" else ("sessions", "archived_sessions"):
+        if folder := origin.folder.rpartition(f"{os.sep}{name}{os.sep}")[0]:
+            return Account(origin.harness, folder)
+    return None
+
+
+def account_of_run(run: Run) -> Account | None:
+    """None too for a run that has been over for longer than a short window lasts."""
+    if run.now - run.end >= FIVE_HOURS:
+        return None
+    return next(filter(None, map(account_of, run.origins)), None)
+
+
+def account_of_transcript(transcript: str, where: Roots) -> Account:
+    """Where the transcript does not show it, the first folder that is read."""
+    account = account_of(Origin("claude", "", transcript))
+    if account and os.path.isdir(account.folder):
+        return Account("claude", os.path.realpath(account.folder))
+    return Account("claude", where.claude[0])
 
 
 def is_run_id(name: str) -> bool:

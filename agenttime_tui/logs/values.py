@@ -19,7 +19,7 @@ def moment_of(timestamp: str) -> float:
 
 def epoch(value: object, per_second: float = 1.0) -> float | None:
     """A number that is a believable time, in seconds."""
-    if isinstance(value, _NUMBER) and EARLIEST < value / per_second < 10 * EARLIEST:
+    if isinstance(value, _NUMBER) and EARLIEST * per_second < value < 10 * EARLIEST * per_second:
         return value / per_second
     return None
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from agenttime_tui.alerts.alert import NOTE, Alert
+from agenttime_tui.alerts.alert import ACT, NOTE, Alert
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.errors import Problem
 from agenttime_tui.text import clean, rough
@@ -34,6 +34,7 @@ class Notifier:
     def __init__(self) -> None:
         self._ringing: dict[str, set[tuple[str, str]]] = {}  # by live run
         self._told: set[tuple[str, str, str, float]] = set()
+        self._windows_told: dict[str, tuple[float, bool]] = {}  # until its reset, and whether of a failure
 
     def follows(self, run_id: str) -> bool:
         """Whether the run was live when last seen."""
@@ -58,10 +59,23 @@ class Notifier:
         fresh = []
         for alert in alerts:
             key = (run.id, alert.kind, alert.subject, alert.since)
-            if (alert.kind, alert.subject) not in before and key not in self._told:
+            if alert.kind == "limit_ahead":
+                fresh += self._once_for_its_window(Notice(snapshot, alert))
+            elif (alert.kind, alert.subject) not in before and key not in self._told:
                 self._told.add(key)
                 fresh.append(Notice(snapshot, alert))
         return fresh
+
+    def _once_for_its_window(self, notice: Notice) -> list[Notice]:
+        """However many runs it concerns or times it wavers. It rings again only if a run will now fail."""
+        alert = notice.alert
+        until, told_of_failure = self._windows_told.get(alert.subject, (0.0, False))
+        usage = notice.snapshot.outlook.usage
+        fails = alert.severity == ACT or bool(usage and any(ahead.failing for ahead in usage.ahead))
+        if notice.snapshot.run.now < until and (told_of_failure or not fails):
+            return []
+        self._windows_told[alert.subject] = alert.resets_at or 0.0, fails
+        return [notice]
 
 
 class AlertCommand:

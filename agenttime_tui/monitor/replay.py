@@ -8,6 +8,7 @@ from agenttime_tui.alerts.run_log import log_of_run
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.plans import PlanHistory
 from agenttime_tui.monitor.feed import Feed, Frame, Selection
+from agenttime_tui.monitor.still_usage import PastUsage
 from agenttime_tui.text import rough
 from agenttime_tui.timing.calls import CallLog
 
@@ -24,6 +25,7 @@ class Replay(Feed):
         self, library: Library, selection: Selection, speed: float | None, start: float | None
     ) -> None:
         super().__init__(library, selection)
+        self._usage = PastUsage(library, self.maker.snapshot)
         self._open(selection.run)
         self.speed = speed or self.speed
         self.position = min(max(start or 0.0, self._begin), self._end)
@@ -57,9 +59,8 @@ class Replay(Feed):
         run = engine.snapshot(now) or self._whole
         run = run._replace(now=self.position) if ended and not run.live else run
         plans = self._plans.at(inf if ended else self.position)
-        snapshot = self.maker.explained(
-            self.maker.snapshot(self._reader, run, plans), plans, with_record=False
-        )
+        snapshot = self._usage.applied(self.maker.snapshot(self._reader, run, plans), self.maker.runs)
+        snapshot = self.maker.explained(snapshot, plans, with_record=False)
         snapshot = self.launches.explain(snapshot)
         snapshot = snapshot._replace(notes=tuple(note for note in snapshot.notes if note[0] <= run.now))
         by_label = engine.snapshot(now, by=selection.by) if selection.by != "stage" else None

@@ -12,6 +12,7 @@ from agenttime_tui.library.plans import PlanHistory, Plans, fresh_plans
 from agenttime_tui.library.resolve import NamedRun
 from agenttime_tui.library.run_reader import RunReader
 from agenttime_tui.logs import places
+from agenttime_tui.monitor.still_usage import PastUsage, has_readings, meter_now
 from agenttime_tui.text import clean, rough
 from agenttime_tui.timing.model import OVER, GroupBy, Run
 
@@ -86,9 +87,12 @@ class SnapshotMaker:
             plans = PlanHistory(library, reader, recording).at(at)
             engine, alive, now = recording.until(at), False, at
         run = library.started(reader, engine.snapshot(now, alive))
-        snapshot = RunFiles(self._library, named.run_files).explain(
-            self.explained(self.snapshot(reader, run, plans), plans)
-        )
+        snapshot = self.snapshot(reader, run, plans)
+        if at is not None:
+            snapshot = PastUsage(library, self.snapshot).applied(snapshot, self.runs)
+        elif has_readings(library, run, self.runs):
+            snapshot = meter_now(library, self.snapshot, [snapshot]).applied(snapshot)
+        snapshot = RunFiles(self._library, named.run_files).explain(self.explained(snapshot, plans))
         return snapshot.grouped(engine.snapshot(now, alive, by) if by != "stage" else None)
 
     def still_of_all(self, at: float | None = None) -> "Overview":

@@ -23,7 +23,8 @@ def status_snapshots(
     """That of `session` leads, or else the worst. With `alone`, no other run than the given one counts.
 
     A run that has failed or stopped counts for half an hour, and while others are live for as long as
-    it needs the user. Only the leading run gets a finish time, which is most of the work.
+    it needs the user. A finish time is most of the work, so only the leading run gets one, unless the
+    usage windows need them all.
     """
     now, readers = library.clock(), {reader.id: reader for reader in live}
     for summary in [] if alone else library.summaries("workflow", _LATEST):
@@ -40,14 +41,20 @@ def status_snapshots(
     # Only now: most of the time no run is live.
     from agenttime_tui.alerts.overview import overview_of
     from agenttime_tui.monitor.snapshots import SnapshotMaker
+    from agenttime_tui.monitor.still_usage import for_status, has_readings
 
     maker = SnapshotMaker(library, QUICK_HISTORY)
-    snapshots = [maker.snapshot(readers[run.id], run, plans[run.id], with_finish=False) for run in runs]
+    metered = {run.id for run in runs if run.live and has_readings(library, run, maker.past)}
+    snapshots = [
+        maker.snapshot(readers[run.id], run, plans[run.id], with_finish=run.id in metered) for run in runs
+    ]
+    if metered:
+        snapshots = for_status(library, maker.snapshot, snapshots, metered)
     if len(snapshots) > 1:
         entries = [entry for entry in overview_of(snapshots, now).entries if _counts(entry, now)]
         snapshots = _in_order(entries, session, folder)
-    if not snapshots:
-        return []
+    if not snapshots or snapshots[0].run.id in metered:
+        return snapshots
     first = snapshots[0].run
     return [maker.snapshot(readers[first.id], first, plans[first.id]), *snapshots[1:]]
 

@@ -17,6 +17,7 @@ from agenttime_tui.monitor.live_runs import LiveRuns
 from agenttime_tui.monitor.notices import AlertCommand, Notice, Notifier
 from agenttime_tui.monitor.planner import Planner
 from agenttime_tui.monitor.presence import presence_at_opening
+from agenttime_tui.monitor.usage import UsageMeter
 from agenttime_tui.text import counted
 from agenttime_tui.timing.model import OVER
 from agenttime_tui.timing.run_summary import RunSummary, summary_of
@@ -37,6 +38,7 @@ class Watch(Feed):
         self._period_s, self._shows_sessions = period_s, sessions
         self._live_runs = LiveRuns(library)
         self._notifier = Notifier()
+        self._usage = UsageMeter(library, "watch")
         self._file_events = FileEvents(self.wake.set)
         self._planner = Planner(library, self.wake.set)
         self._ended_runs = EndedRuns(library, self._snapshot_of, self._planner.is_behind)
@@ -75,7 +77,9 @@ class Watch(Feed):
         summaries = [
             run for run in newly_ended(self.runs.values(), self._now, missed_since) if run.id not in live
         ]
-        ended = [own for own in self._ended_runs.snapshots(summaries) if not own.run.live]
+        ended = [
+            self._usage.applied(own) for own in self._ended_runs.snapshots(summaries) if not own.run.live
+        ]
         notices += self._unseen_ends(ended)
         overview = self._overview_of([*live.values(), *ended], missed_since)
         self._shown = selection.run or self._choose(live)
@@ -124,9 +128,11 @@ class Watch(Feed):
     def _assess_live(self, selection: Selection) -> tuple[dict[str, Snapshot], list[Notice]]:
         live, notices = {}, []
         shown = selection.run or self._shown
-        for reader in list(self._live_runs.readers.values()):
-            has_screen = reader.id == shown and not selection.overview
-            snapshot = self._snapshot_of(reader, ticks=has_screen)
+        readers, on_screen = list(self._live_runs.readers.values()), "" if selection.overview else shown
+        snapshots = [self._snapshot_of(reader, ticks=reader.id == on_screen) for reader in readers]
+        self._usage.update(snapshots, self._now, reading_history=self._live_runs.busy)
+        for reader, plain in zip(readers, snapshots, strict=True):
+            has_screen, snapshot = reader.id == on_screen, plain and self._usage.applied(plain)
             if snapshot and (snapshot.run.live or reader.head.live or self._notifier.follows(reader.id)):
                 news = self._news(snapshot)
                 # Someone at work in a plain session needs no bell about it, unless they asked to watch it.
@@ -225,6 +231,7 @@ class Watch(Feed):
         snapshot = reader and self._snapshot_of(reader, ticks=not selection.overview)
         if not reader or not snapshot:
             return frame
+        snapshot = self._usage.applied(snapshot)
         if not first:  # neither is needed at first sight, and each can take a moment
             snapshot = self.launches.explain(snapshot)
             snapshot = self.maker.explained(snapshot, self._planner.plans_of(reader), with_record=not to_read)

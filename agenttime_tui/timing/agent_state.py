@@ -105,6 +105,7 @@ class AgentState:
         self.episodes: list[Episode] = []
         self.limits: list[Limit] = []
         self.model = self.effort = self.folder = self.version = ""
+        self.headless = False
 
     @property
     def last_work(self) -> float:
@@ -237,7 +238,7 @@ class AgentState:
             place = Place(*event)
             if self.folder in ("", project_name(place.folder)):  # an export keeps only the folder's name
                 self.folder = place.folder
-            self.version = place.version
+            self.version, self.headless = place.version, place.headless
         elif kind == ADVICE:
             advice = Advice(*event)
             earlier = self.advice.get(advice.key)

@@ -89,6 +89,7 @@ class Engine:
         asked = [*grouping.waits, *(wait for own in states for wait in own.waits)]
         asked += [(start, min(answered, end)) for own in waits.values() for start, answered in own]
         lead = self.states.get(MAIN) or self.states.get(grouping.first)
+        newest = max(states, key=lambda state: state.first, default=lead)
         model, effort = totals.main_setup
         return Run(
             id=self.id,
@@ -118,6 +119,8 @@ class Engine:
             origins=tuple(sorted(facts.origins)),
             gap_s=self.rules.gap_s,
             incomplete=facts.damage is not None,
+            headless=bool(newest and newest.headless),
+            client_version=newest.version if newest else "",
         )
 
     def _no_clocks(self) -> Clocks:

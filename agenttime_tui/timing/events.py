@@ -73,6 +73,7 @@ class Place(NamedTuple):
     kind: int
     folder: str
     version: str  # of the client
+    headless: bool = False  # it was started with -p, or by a program
 
 
 class QuotaUse(NamedTuple):

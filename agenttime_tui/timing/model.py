@@ -228,6 +228,8 @@ class Run(NamedTuple):
     origins: tuple[Origin, ...]
     gap_s: float
     incomplete: bool = False  # part of it was lost from the history
+    headless: bool = False  # these two are of the client that runs its latest agents
+    client_version: str = ""
 
     @property
     def live(self) -> bool:

@@ -5,7 +5,7 @@ from textual.binding import Binding
 from agenttime_tui.alerts.overview import Overview
 from agenttime_tui.monitor.feed import Frame
 from agenttime_tui.tui.panel_screen import ZOOM_KEYS, PanelScreen, screen_keys
-from agenttime_tui.tui.panels import overview
+from agenttime_tui.tui.panels import overview, usage
 from agenttime_tui.tui.panels.panel import Panel
 from agenttime_tui.views.content import Viewing
 from agenttime_tui.views.lines import Line
@@ -15,6 +15,7 @@ from agenttime_tui.views.overview_heading import overview_heading
 class OverviewScreen(PanelScreen[Overview]):
     PANELS = (
         overview.OverviewRunsPanel,
+        usage.OverviewUsagePanel,
         overview.OverviewTimelinePanel,
         overview.ChosenStagesPanel,
         overview.ChosenInFlightPanel,

@@ -6,7 +6,7 @@ from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.monitor.feed import Frame
 from agenttime_tui.timing.calls import Detail
 from agenttime_tui.tui.panel_screen import ZOOM_KEYS, PanelScreen, screen_keys
-from agenttime_tui.tui.panels import agent, compare, run, stage
+from agenttime_tui.tui.panels import agent, compare, run, stage, usage
 from agenttime_tui.tui.panels.panel import Panel
 from agenttime_tui.views.agent import agent_heading
 from agenttime_tui.views.answers import answers, no_runs
@@ -27,6 +27,7 @@ class RunScreen(PanelScreen[Snapshot]):
         run.InFlightPanel,
         run.LogPanel,
         run.SimilarRunsPanel,
+        usage.RunUsagePanel,
     )
     BINDINGS = screen_keys(
         PANELS,

@@ -3,6 +3,7 @@
 from agenttime_tui.alerts.overview import Overview
 from agenttime_tui.alerts.rules import alerts_of
 from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.forecast.outlook import THIS_RUN, Usage
 from agenttime_tui.timing.model import Agent
 
 
@@ -56,6 +57,7 @@ def anonymous(snapshot: Snapshot) -> Snapshot:
         )
     slip = snapshot.outlook.slip.partition(":")[0]  # its cause can name a stage
     outlook = snapshot.outlook._replace(stages=usuals, items=tuple(items), progress=progress, slip=slip)
+    outlook = outlook._replace(usage=outlook.usage and _usage(outlook.usage))
     shown = {alert.kind for alert in snapshot.alerts}
     alerts = tuple(alert for alert in alerts_of(run, outlook) if alert.kind in shown)
     return snapshot._replace(
@@ -73,6 +75,24 @@ def anonymous_overview(overview: Overview) -> Overview:
         run = snapshot.run._replace(id=f"run {number}", name=f"run {number}", project=f"project {project}")
         entries.append(entry._replace(snapshot=snapshot._replace(run=run)))
     return overview._replace(entries=tuple(entries))
+
+
+def _usage(usage: Usage) -> Usage:
+    """It names the runs that share its windows."""
+    windows = [
+        window._replace(
+            spenders=tuple((f"run {n}", points) for n, (_, points) in enumerate(window.spenders, 1))
+        )
+        for window in usage.windows
+    ]
+    ahead = [
+        own._replace(
+            pause=own.pause if own.pause in ("", THIS_RUN) else "another run",
+            failing=("Another run",) if own.failing else (),
+        )
+        for own in usage.ahead
+    ]
+    return usage._replace(account="account", windows=tuple(windows), ahead=tuple(ahead))
 
 
 def _tool(name: str) -> str:

@@ -6,9 +6,10 @@ from typing import Any
 from agenttime_tui.alerts.alert import Alert, work_at_risk_s
 from agenttime_tui.alerts.run_log import explanation
 from agenttime_tui.alerts.snapshot import Snapshot
-from agenttime_tui.forecast.outlook import Progress, StageOutlook, StageProgress
+from agenttime_tui.forecast.outlook import Progress, StageOutlook, StageProgress, UsageWindow
 from agenttime_tui.timing.items import Item
 from agenttime_tui.timing.model import Agent, Clocks, Run, Stage, project_name
+from agenttime_tui.timing.readings import FIVE_HOURS, WEEK
 from agenttime_tui.views.formats import iso
 from agenttime_tui.views.money import agent_cost, cost_fields, item_costs, rounded, stage_cost
 
@@ -59,11 +60,14 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
             for gap in run.gaps
         ],
         "alerts": [alert_object(alert) for alert in snapshot.alerts],
+        "quota": [_window_object(window) for window in outlook.usage.windows] if outlook.usage else [],
         "finish": {
             "p50": iso(finish and finish.p50_at),
             "p90": iso(finish and finish.p90_at),
             "p50_left_s": _seconds(finish and finish.p50_left_s),
             "p90_left_s": _seconds(finish and finish.p90_left_s),
+            "limit_wait_s": _seconds(finish and finish.limit_wait_s),
+            "fails_at": iso(outlook.usage and outlook.usage.fails_at),
             "cost_usd": rounded(finish and finish.cost_usd),
             "basis": finish and finish.basis,
             "slip": outlook.slip or None,
@@ -114,6 +118,19 @@ def _progress_object(progress: Progress) -> Json:
         "items": progress.items,
         "no_plan": progress.trouble or None,
         "stages": stages,
+    }
+
+
+def _window_object(window: UsageWindow) -> Json:
+    name = {FIVE_HOURS: "five_hour", WEEK: "seven_day"}.get(window.window_s)
+    return {
+        "window": name or f"{window.window_s // 60}_minute",
+        "used_percent": window.percent,
+        "resets_at": iso(window.resets_at),
+        "full_at": iso(window.full_at),
+        "from": window.source,
+        "read_at": iso(window.read_at),
+        "estimated": window.estimated,
     }
 
 

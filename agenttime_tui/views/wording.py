@@ -148,12 +148,16 @@ def finish_time(snapshot: Snapshot, utc: bool, with_zone: bool = False, with_p90
     if not finish:
         return f"No finish time: {snapshot.outlook.unknown}" if snapshot.outlook.unknown else ""
     latest = f", by {clock(finish.p90_at, run.now, utc)} at p90" if with_p90 else ""
-    stage, proviso = current_stage(run), ""
-    if is_held(snapshot):
+    stage, usage, proviso = current_stage(run), snapshot.outlook.usage, ""
+    if usage and usage.fails_at:
+        proviso = f", but a limit ends it about {clock(usage.fails_at, run.now, utc)}"
+    elif is_held(snapshot):
         proviso = ", if it goes on now"
     elif stage.waits and stage.clocks.in_flight:
         proviso = f", if {stage.name} ends now"
-    return f"Finish about {clock(finish.p50_at, run.now, utc)}{named}{latest}{proviso}"
+    wait_s = (finish.limit_wait_s or 0.0) // 60 * 60
+    waits = f" after {rough(wait_s)} at limits" if wait_s else ""
+    return f"Finish about {clock(finish.p50_at, run.now, utc)}{named}{waits}{latest}{proviso}"
 
 
 def finish_basis(snapshot: Snapshot) -> list[str]:
@@ -234,6 +238,11 @@ def current_stage(run: Run) -> Stage:
 def in_brief(alert: Alert, now: float) -> str:
     if alert.kind == "needs_permission" and alert.agent and alert.agent.tool in HUMAN_TOOLS:
         return "has a question"
+    if alert.kind == "limit_ahead":
+        effect = "fails at the limit" if alert.severity == ACT else "limit"
+        if alert.full_at and alert.full_at - now >= 60:
+            return f"{effect} in ~{rough((alert.full_at - now) // 60 * 60)}"
+        return f"{effect} soon"
     if alert.kind != "rate_limit":
         return _IN_BRIEF[alert.kind]
     if alert.resets_at and alert.resets_at > now:

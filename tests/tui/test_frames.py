@@ -13,6 +13,7 @@ from nights import asking_session, night_of_a_limit, three_runs_of_which_one_sta
 from rich.cells import cell_len
 from runs import DAY, HOUR, LONG_AGO, MINUTE, PLAN, open_library, write_history
 from screens import terminal
+from usage_logs import hand, steady_run
 
 from agenttime_tui.demo.item_run import DEMO_ITEMS, item_run
 from agenttime_tui.demo.logs import RunLog
@@ -35,6 +36,8 @@ KEYS = {
     "commands": ["ctrl+p"],
     "overview": [],
     "morning": [],
+    "usage": [],
+    "usage-of-all": [],
     "among-others": ["G", "enter"],
 }
 
@@ -61,7 +64,18 @@ def write_night(config):
     log.write()
 
 
+def write_usage(config, several):
+    """The window fills within the hour, and its last reading is 20 minutes old."""
+    start = NOW - 65 * MINUTE
+    steady_run(config, start=start, minutes=90 if several else 180).write(NOW)
+    if several:
+        steady_run(config, "backlog", start=start, width=6).write(NOW)
+    hand(NOW - 20 * MINUTE, (55, start + 5 * HOUR), (46, NOW + 3 * DAY))
+
+
 def is_settled(frame):
+    if any(own.outlook.usage and own.outlook.usage.ahead for own in frame.live.values()):
+        return not frame.busy and all(own.outlook.progress.run.exact for own in frame.live.values())
     if frame.overview.has_several:
         live = [own.outlook for own in frame.overview.runs if own.run.live]
         return not frame.busy and all(outlook.progress.trouble or outlook.items for outlook in live)
@@ -91,6 +105,8 @@ async def test_a_screen_draws_its_expected_frame(user, name, size):
     elif name in ("overview", "among-others"):
         write_all(three_runs_of_which_one_stalls(user.claude, NOW), NOW)
         asking_session(user.claude, NOW - 200)
+    elif name.startswith("usage"):
+        write_usage(user.claude, several=name == "usage-of-all")
     elif name == "morning":
         write_all(night_of_a_limit(user.claude, NOW - 10 * HOUR), NOW)
     elif name != "empty":

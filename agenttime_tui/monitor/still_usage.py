@@ -1,0 +1,95 @@
+"""Usage for the commands that look once, and for a replay. Most users' runs need none of its cost."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from agenttime_tui.alerts.snapshot import Snapshot
+from agenttime_tui.history.reading_files import ReadingFiles
+from agenttime_tui.library.library import Library
+from agenttime_tui.library.plans import PlanHistory, Plans, fresh_plans, stored_plans
+from agenttime_tui.library.run_reader import RunReader
+from agenttime_tui.logs.places import account_of_run
+from agenttime_tui.timing.model import Run
+from agenttime_tui.timing.readings import LOOK_BACK_S
+from agenttime_tui.timing.recording import Recording
+from agenttime_tui.timing.run_summary import RunSummary
+
+if TYPE_CHECKING:
+    from agenttime_tui.monitor.usage import UsageMeter
+
+MakeSnapshot = Callable[[RunReader, Run, Plans | None], Snapshot]
+
+
+def has_readings(library: Library, run: Run, history: Iterable[RunSummary]) -> bool:
+    """Whether anything may be known of the usage of the run's account."""
+    account, since = account_of_run(run), run.now - LOOK_BACK_S
+    if not account:
+        return False
+    if account.harness == "codex" or any(limit.usage for limit in run.limits):
+        return True
+    if ReadingFiles(library.data_folder, account.folder).sizes(since, run.now):
+        return True
+    recent = (past for past in history if past.end > since and past.start < run.now)
+    return any(past.limit_s or (past.lost and past.state == "failed") for past in recent)
+
+
+def for_status(
+    library: Library, make: MakeSnapshot, snapshots: Sequence[Snapshot], metered: Collection[str]
+) -> list[Snapshot]:
+    """It reads no more logs, and waits for no plan."""
+    from agenttime_tui.monitor.usage import UsageMeter
+
+    meter, now, every = UsageMeter(library, "status"), library.clock(), list(snapshots)
+    for run_id in _other_live_runs(library, snapshots):
+        reader = library.stored(run_id)
+        if run := reader.snapshot(now):
+            every.append(make(reader, run, stored_plans(library, run_id)))
+    meter.update(every, now)
+    return [meter.applied(own) if own.run.id in metered else own for own in snapshots]
+
+
+def meter_now(library: Library, make: MakeSnapshot, given: Sequence[Snapshot] = ()) -> "UsageMeter":
+    """With every live run in the store. Those that are `given` are not read again."""
+    from agenttime_tui.monitor.usage import UsageMeter
+
+    meter, now, every = UsageMeter(library, "still"), library.clock(), list(given)
+    for run_id in _other_live_runs(library, given):
+        reader = library.open(run_id)
+        if run := reader.snapshot(now):
+            every.append(make(reader, run, fresh_plans(library, reader)))
+    meter.update(every, now)
+    return meter
+
+
+def _other_live_runs(library: Library, given: Sequence[Snapshot]) -> set[str]:
+    return library.heads("workflow", live_only=True).keys() - {own.run.id for own in given}
+
+
+class PastUsage:
+    """From the readings that were known at a moment, and the runs that were live then."""
+
+    def __init__(self, library: Library, make: MakeSnapshot) -> None:
+        self._library, self._make = library, make
+        self._meter: UsageMeter | None = None
+        self._others: dict[str, tuple[RunReader, Recording, PlanHistory]] = {}
+
+    def applied(self, snapshot: Snapshot, history: Sequence[RunSummary]) -> Snapshot:
+        run = snapshot.run
+        if not has_readings(self._library, run, history):
+            return snapshot
+        from agenttime_tui.monitor.usage import UsageMeter
+
+        self._meter = self._meter or UsageMeter(self._library, "past")
+        beside = [own.id for own in history if own.start <= run.now < own.end and own.id != run.id]
+        self._others = {run_id: self._others.get(run_id) or self._opened(run_id) for run_id in beside}
+        snapshots = [snapshot]
+        for reader, recording, plans in self._others.values():
+            if other := recording.until(run.now).snapshot(run.now):
+                snapshots.append(self._make(reader, other, plans.at(run.now)))
+        self._meter.update(snapshots, run.now)
+        return self._meter.applied(snapshot)
+
+    def _opened(self, run_id: str) -> tuple[RunReader, Recording, PlanHistory]:
+        reader = self._library.open(run_id)
+        recording = reader.recording()
+        return reader, recording, PlanHistory(self._library, reader, recording)
