@@ -43,7 +43,7 @@ def _ccusage(stand: Stand, place: Place) -> Timing:
 def index(stand: Stand) -> Iterator[Row]:
     place, work = stand.fresh("1 GB"), "first index of 1 GB"
     ours, floor, ccusage = stand.race(
-        3,
+        5,
         place.first_time,
         partial(place.python, PROGRAMS / "orjson_pass.py"),
         partial(_ccusage, stand, place),
@@ -53,7 +53,15 @@ def index(stand: Stand) -> Iterator[Row]:
         yield faster(
             work, 2, "`agentsview sync`", ours.wall_s, place.time([stand.tools.agentsview, "sync"]).wall_s
         )
-    yield faster(f"{work}, further aim", 2, "ccusage's pass", ours.wall_s, ccusage.wall_s)
+    yield faster(work, 2, "ccusage's pass", ours.wall_s, ccusage.wall_s)
+    for corpus, command, logs in (
+        ("1 GB of sessions", "sessions", "1 GB in 200 sessions"),
+        ("sessions", "sessions", "2,000 small sessions"),
+        ("1,000 runs", "runs", "1,000 small runs"),
+    ):
+        place = stand.fresh(corpus)
+        ours, ccusage = stand.race(3, partial(place.first_time, command), partial(_ccusage, stand, place))
+        yield faster(f"first index of {logs}", 2, "ccusage's pass", ours.wall_s, ccusage.wall_s)
 
 
 def queries(stand: Stand) -> Iterator[Row]:
@@ -81,8 +89,8 @@ def _hook(place: Place, live: Live, expect: str = "") -> Timing:
     agent = live.agents[0]
     append_step(agent)
     call = {"tool_name": "Bash", "tool_use_id": f"toolu_{agent.hex(24)}", "duration_ms": 5}
-    call |= {"tool_input": {"command": agent.text(100)}, "tool_response": {"stdout": agent.text(1100)}}
-    inside = {"agent_id": agent.agent, "agent_type": "workflow-subagent"}
+    call |= {"tool_input": {"command": agent.code(100)}, "tool_response": {"stdout": agent.code(1100)}}
+    inside = {"agent_id": agent.id, "agent_type": "workflow-subagent"}
     return place.agenttime(
         "hook", client_input(live, hook_event_name="PostToolUse", **call, **inside), expect
     )

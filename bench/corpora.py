@@ -32,19 +32,20 @@ def _one_transcript(thousands: int, long_line: bool, config: Path, rng: Random) 
     run = Workflow(config, rng, time.time() - 28 * DAY_S)
     agent = run.begin("Build", run.at)
     for _ in range(thousands):
-        agent.work(1000).flush()
+        agent.steps(1000).flush()
     if long_line:
-        agent.call("Bash").result(agent.text(LONG_LINE_BYTES / 52, 0) * 50)
-    run.end(agent.work(10))
+        agent.next_output = agent.code(LONG_LINE_BYTES / 52, 0) * 50
+        agent.steps(1)
+    run.end(agent.steps(10))
     run.complete(6, 1)
 
 
-def _sessions(config: Path, rng: Random) -> None:
+def _sessions(sessions: int, most_turns: int, config: Path, rng: Random) -> None:
     _SMALL(config, rng)
-    for index, start in enumerate(_starts(2000)):
+    for index, start in enumerate(_starts(sessions)):
         log = session(config, rng, start, _PROJECTS[index % len(_PROJECTS)])
-        for _ in range(rng.randint(1, 7)):
-            log.prompt().work(min(200, int(rng.lognormvariate(1.2, 1)))).answer()
+        for _ in range(rng.randint(1, most_turns)):
+            log.prompt().steps(min(200, int(rng.lognormvariate(1.2, 1)))).answer()
             log.at += min(3600.0, rng.lognormvariate(4.5, 1.3))
         log.flush()
 
@@ -52,9 +53,10 @@ def _sessions(config: Path, rng: Random) -> None:
 _SMALL = partial(_runs, 5, 11, 13)
 CORPORA: dict[str, Callable[[Path, Random], None]] = {
     "1 GB": partial(_runs, 100, 11, 80),
+    "1 GB of sessions": partial(_sessions, 200, 160),
     "long line": partial(_one_transcript, 50, True),
     "1,000 runs": partial(_runs, 1000, 10, 3),
-    "sessions": _sessions,
+    "sessions": partial(_sessions, 2000, 7),
     "100 runs": partial(_runs, 100, 10, 3),
     "1,000 agents": partial(_runs, 1, 1000, 8),
     "100 agents": partial(_runs, 1, 100, 8),
@@ -99,7 +101,7 @@ def live_run(
     try:
         run.stage("Spec", 1, 20)
         run.stage("Build", ended, 8)
-        flying = [run.begin("Build", run.at).work(steps) for _ in range(agents)]
+        flying = [run.begin("Build", run.at).steps(steps) for _ in range(agents)]
         for agent in flying:
             agent.pace = 0
             append_step(agent)
@@ -110,4 +112,4 @@ def live_run(
 
 def append_step(agent: Transcript) -> tuple[int, int]:
     agent.at = time.time()
-    return agent.work(1).flush()
+    return agent.steps(1).flush()

@@ -66,7 +66,7 @@ def day(stand: Stand) -> Iterator[Row]:
                 for minutes in range(5, 61, 5):
                     for agent in agents:
                         while agent.at < start + minutes * 60:
-                            agent.work(1)
+                            agent.steps(1)
                         agent.flush()
                     if not hour and minutes == 5:
                         terminal.wait_for(LIVE_TITLE)

@@ -1,25 +1,27 @@
-"""Simulated transcripts with the real fields and sizes: 3 KB a line on average, with a long tail."""
+"""The demo's simulated transcripts, with the real fields and sizes: 3 KB a line, with a long tail."""
 
 import base64
+import os
 import sysconfig
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, Self
 
 import orjson
 
-MODEL = "claude-opus-5-6"
-VERSION = "2.1.358"
+from agenttime_tui.demo.logs import MODEL, VERSION, AgentLog, Part, RunLog
+from agenttime_tui.timing.tools import EDITING_TOOLS
+from agenttime_tui.views.formats import iso
+
 _TOOLS = ("Read", "Read", "Grep", "Edit", "Write", "Bash", "Bash", "Bash")
 _LONGEST_TEXT = 1 << 20
 _BETAS = [f"{name}-2026-07-01" for name in ("claude-code", "interleaved-thinking", "context-management") * 3]
 _ATTACHMENTS = {"environment": 300, "skill_listing": 3000, "date": 60, "prompt_snapshot": 6000}
-
-
-def iso(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+# The median length of a text and its spread: in a workflow's agent, and in a main session.
+_AGENT_TEXTS = {"prompt": (2500, 1.0), "input": (130, 1.0), "output": (1100, 1.65), "answer": (800, 1.0)}
+_MAIN_TEXTS = _AGENT_TEXTS | {"prompt": (150, 1.0), "output": (550, 1.65)}
+_EDIT_LENGTH = 2000
 
 
 @cache
@@ -32,88 +34,116 @@ def _source_code() -> str:
     return "\n".join(lines)
 
 
-class Transcript:
-    """A workflow agent's, or with no `agent` a main session's. Lines wait in memory until `flush`."""
+class Files(RunLog):
+    """A transcript's lines wait for its `flush`. All else is written at once."""
 
-    def __init__(self, path: Path, rng: Random, at: float, session: str, cwd: str, agent: str = "") -> None:
-        self.path, self.rng, self.start, self.at, self.agent = path, rng, at, at, agent
+    def __init__(self, config: Path, rng: Random, project: str, **options: Any) -> None:
+        run_id = f"wf_{rng.getrandbits(32):08x}-{rng.getrandbits(12):03x}"
+        super().__init__(config, run_id, project=f"/srv/{project}", **options)
+        self.rng = rng
+        self.unwritten: dict[str, list[bytes]] = {}  # by transcript
+
+    def queue(self, at: float, path: str, data: bytes, mode: str = "ab") -> None:
+        if path in self.unwritten:
+            self.unwritten[path].append(data)
+        else:
+            _write(path, data, mode)
+
+    def _agent_log(self, agent_id: str, key: str, start: float) -> "Transcript":
+        return Transcript(self, agent_id, key, start)
+
+
+def _write(path: str, data: bytes, mode: str) -> int:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, mode) as file:
+        return file.write(data)
+
+
+class Transcript(AgentLog):
+    """A workflow agent's, or with no `key` a main session's. It draws how long each thing takes."""
+
+    run: Files
+
+    def __init__(self, run: Files, agent_id: str, key: str, start: float) -> None:
+        super().__init__(run, agent_id, key, start)
+        self.rng, self._is_main = run.rng, not key
         self.pace = 1.0  # 0 keeps the time where the caller puts it
-        self._owner = {"sessionId": session} | ({"agentId": agent} if agent else {})
-        self._place = {"userType": "external", "entrypoint": "cli", "cwd": cwd, "sessionId": session}
-        self._place |= {"version": VERSION, "gitBranch": "main"}
-        self._extra = (
-            {"toolLimits": {"tools": ["*"], "disallowedTools": ["Agent", "Workflow"]}} if agent else {}
-        )
-        self._lines: list[bytes] = []
-        self._parent: str | None = None
-        self._call = ""
+        self.next_output = ""  # in place of a drawn one
+        if self._is_main:
+            self.path = f"{run.session_folder}.jsonl"
+        run.unwritten[self.path] = []
+        self._tool = ""
 
     def hex(self, digits: int) -> str:
         return f"{self.rng.getrandbits(4 * digits):0{digits}x}"
 
-    def uuid(self) -> str:
-        digits = self.hex(32)
-        return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
-
-    def text(self, median: float, spread: float = 1.0) -> str:
+    def code(self, median: float, spread: float = 1.0) -> str:
         code, length = _source_code(), min(_LONGEST_TEXT, int(median * self.rng.lognormvariate(0, spread)))
         start = self.rng.randrange(len(code) - length)
         return code[start : start + length]
 
-    def _add(self, line: dict[str, Any]) -> None:
-        self._lines.append(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+    def text(self, part: Part) -> str:
+        if part == "output" and self.next_output:
+            output, self.next_output = self.next_output, ""
+            return output
+        if part == "input" and self._tool in EDITING_TOOLS:
+            return self.code(_EDIT_LENGTH)
+        return self.code(*(_MAIN_TEXTS if self._is_main else _AGENT_TEXTS)[part])
 
-    def _row(self, before: dict[str, Any], **after: Any) -> None:
-        head = {"parentUuid": self._parent, "isSidechain": bool(self.agent)}
-        self._parent = self.uuid()
-        stamp = {"uuid": self._parent, "timestamp": iso(self.at)}
-        named = {"agentId": self.agent} if self.agent else {}
-        self._add(head | named | before | stamp | after | self._place | self._extra)
+    def _wait_s(self, median_s: float, spread: float, most_s: float) -> float:
+        return self.pace * min(most_s, median_s * self.rng.lognormvariate(0, spread))
 
-    def _wait(self, median_s: float, spread: float, most_s: float) -> None:
-        self.at += self.pace * min(most_s, median_s * self.rng.lognormvariate(0, spread))
+    def line(self, at: float, kind: str, message: dict[str, Any] | None = None, **fields: Any) -> Self:
+        fields |= {"parentUuid": self.hex(36), "isSidechain": not self._is_main}
+        fields |= {"userType": "external", "entrypoint": "cli", "gitBranch": "main"}
+        if not self._is_main:
+            fields["toolLimits"] = {"tools": ["*"], "disallowedTools": ["Agent", "Workflow"]}
+        if kind == "user":
+            fields["promptId"] = self.hex(36)
+        super().line(at, kind, message, **fields)
+        return self
 
-    def prompt(self) -> "Transcript":
-        first, message = (
-            self._parent is None,
-            {"role": "user", "content": self.text(2500 if self.agent else 150)},
-        )
-        origin = {"rowSource": "recorded"} if self.agent else {"origin": {"kind": "human"}}
-        self._row({"promptId": self.uuid(), "type": "user", "message": message}, **origin)
-        for kind, size in _ATTACHMENTS.items() if first else ():
-            attachment = {"type": kind, "content": self.text(size, 0.2), "isInitial": True}
-            self._row({"attachment": attachment, "type": "attachment"}, renderedRole="system")
-        if not self.agent:
-            self._add({"type": "permission-mode", "permissionMode": "default"} | self._owner)
-            self._add({"type": "last-prompt", "lastPrompt": message["content"][:80]} | self._owner)
+    def _bare_line(self, **fields: Any) -> None:
+        """One that is no part of the conversation."""
+        line = fields | {"sessionId": self.run.session, "agentId": self.id}
+        self.run.queue(self.at, self.path, orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+
+    def prompt(self, after: float = 0.0, opening: str = "") -> Self:
+        is_first = not self._lines
+        super().prompt(after, opening)
+        for kind, size in _ATTACHMENTS.items() if is_first else ():
+            attachment = {"type": kind, "content": self.code(size, 0.2), "isInitial": True}
+            self.line(self.at, "attachment", attachment=attachment, renderedRole="system")
+        if self._is_main:
+            self._bare_line(type="permission-mode", permissionMode="default")
+            self._bare_line(type="last-prompt", lastPrompt=self.code(80, 0))
         return self
 
     def _request(self) -> str:
-        request, cached = self.uuid(), {"value": {"type": "ephemeral"}}
+        request, cached = self.hex(36), {"value": {"type": "ephemeral"}}
         params = {"model": MODEL, "betas": _BETAS, "max_tokens": 128_000, "thinking": {"type": "adaptive"}}
         params |= {"context_management": {"edits": [{"type": "clear_thinking_20251015", "keep": "all"}]}}
-        line = {"type": "api-request", **self._owner, "id": request, "timestamp": iso(self.at)}
-        line |= {
-            "version": VERSION,
-            "querySource": "agent:builtin:workflow-subagent",
-            "shapeHash": self.hex(64),
-        }
-        line |= {"params": params | {"output_config": {"effort": "medium"}}, "thread": {"type": "none"}}
-        line |= {"echoWireToolInputs": False, "base": self.uuid(), "keep": 2}
-        line |= {"tail": [self.hex(64), self.hex(64)]}
-        line |= {"cacheControl": [{"path": ["system", index]} | cached for index in range(3)]}
-        self._add(line | {"requestDigest": self.hex(64)})
+        self._bare_line(
+            type="api-request",
+            id=request,
+            timestamp=iso(self.at),
+            version=VERSION,
+            querySource="agent:builtin:workflow-subagent",
+            shapeHash=self.hex(64),
+            params=params | {"output_config": {"effort": "medium"}},
+            thread={"type": "none"},
+            echoWireToolInputs=False,
+            base=self.hex(36),
+            keep=2,
+            tail=[self.hex(64), self.hex(64)],
+            cacheControl=[{"path": ["system", index]} | cached for index in range(3)],
+            requestDigest=self.hex(64),
+        )
         return request
 
-    def _reply(self, last: dict[str, Any], stop: str) -> None:
-        rng, request, blocks = self.rng, self._request(), [last]
-        if stop == "tool_use" and rng.random() < 0.3:
-            blocks.insert(0, {"type": "text", "text": self.text(150)})
-        if rng.random() < 0.6:
-            signature = base64.b64encode(rng.randbytes(min(30_000, int(800 * rng.lognormvariate(0, 1)))))
-            blocks.insert(0, {"type": "thinking", "thinking": "", "signature": signature.decode()})
-        written = rng.randrange(200, 6000)
-        usage = {
+    def _usage(self) -> dict[str, Any]:
+        rng, written = self.rng, self.rng.randrange(200, 6000)
+        return {
             "input_tokens": rng.randrange(1, 9),
             "cache_creation_input_tokens": written,
             "cache_read_input_tokens": rng.randrange(20_000, 400_000),
@@ -127,54 +157,51 @@ class Transcript:
             "speed": "standard",
             "fallback_credit": None,
         }
+
+    def _reply(self, after: float, block: dict[str, Any], stop: str) -> Self:
+        """A request, and then a line for each block of the message, whatever `after` is."""
+        rng, request, blocks = self.rng, self._request(), [block]
+        if stop == "tool_use" and rng.random() < 0.3:
+            blocks.insert(0, {"type": "text", "text": self.code(150)})
+        if rng.random() < 0.6:
+            signature = base64.b64encode(rng.randbytes(min(30_000, int(800 * rng.lognormvariate(0, 1)))))
+            blocks.insert(0, {"type": "thinking", "thinking": "", "signature": signature.decode()})
         head = {"id": f"msg_{self.hex(24)}", "type": "message", "role": "assistant", "model": MODEL}
-        tail = {"stop_reason": stop, "stop_sequence": None, "usage": usage, "stop_details": None}
+        tail = {"stop_reason": stop, "stop_sequence": None, "usage": self._usage(), "stop_details": None}
         sent = {"requestId": f"req_{self.hex(24)}", "requestRef": request, "requestedModel": MODEL}
-        sent |= {"promptCacheRequested": "5m", "attributionAgent": "workflow-subagent", "type": "assistant"}
-        for index, block in enumerate(blocks):
-            self._wait(3, 1, 120)
-            before = {"message": head | {"content": [block]} | tail, "apiBlockIndex": index} | sent
-            self._row(before, effort="medium", perTurnEffort="medium", madeBy="model")
-
-    def call(self, tool: str) -> "Transcript":
-        self._call = f"toolu_{self.hex(24)}"
-        given = {
-            "command": self.text(2000 if tool in ("Edit", "Write") else 100),
-            "description": self.text(30),
-        }
-        self._reply({"type": "tool_use", "id": self._call, "name": tool, "input": given}, "tool_use")
+        sent |= {"promptCacheRequested": "5m", "attributionAgent": "workflow-subagent"}
+        sent |= {"effort": "medium", "perTurnEffort": "medium", "madeBy": "model"}
+        for index, own in enumerate(blocks):
+            message = head | {"content": [own]} | tail
+            self.line(self.at + self._wait_s(3, 1, 120), "assistant", message, apiBlockIndex=index, **sent)
         return self
 
-    def result(self, output: str = "") -> "Transcript":
-        self._wait(1.5, 2, 590)
-        output = output or self.text(1100 if self.agent else 550, 1.65)
-        block = {"tool_use_id": self._call, "type": "tool_result", "content": output}
-        message = {"role": "user", "content": [block | {"is_error": self.rng.random() < 0.04}]}
-        # A main session holds each output a second time.
-        again = (
-            {} if self.agent else {"toolUseResult": {"stdout": output, "stderr": "", "interrupted": False}}
-        )
-        self._row(
-            {"promptId": self.uuid(), "type": "user", "message": message},
-            **again,
-            sourceToolAssistantUUID=self._parent,
-            permissionDecision={"decision": "accept", "source": "config", "reasonType": "rule"},
-        )
+    def call(self, tool: str = "Bash", after: float = 0.0) -> Self:
+        self._tool = tool
+        super().call(tool, after)
         return self
 
-    def work(self, steps: int) -> "Transcript":
-        for _ in range(steps):
+    def result(self, after: float = 0.0, failed: bool = False, **fields: Any) -> Self:
+        if self._is_main:  # it holds each output a second time
+            self.next_output = self.text("output")
+            fields["toolUseResult"] = {"stdout": self.next_output, "stderr": "", "interrupted": False}
+        fields["sourceToolAssistantUUID"] = self.hex(36)
+        fields["permissionDecision"] = {"decision": "accept", "source": "config", "reasonType": "rule"}
+        super().result(after + self._wait_s(1.5, 2, 590), failed or self.rng.random() < 0.04, **fields)
+        return self
+
+    def steps(self, number: int) -> Self:
+        for _ in range(number):
             self.call(self.rng.choice(_TOOLS)).result()
         return self
 
-    def answer(self) -> "Transcript":
-        self._reply({"type": "text", "text": self.text(800)}, "end_turn")
-        if not self.agent:
-            self._row({"type": "system", "subtype": "turn_duration", "durationMs": 13_304}, isMeta=False)
+    def answer(self, after: float = 0.0) -> Self:
+        super().answer(after)
+        if self._is_main:
+            self.line(self.at, "system", subtype="turn_duration", durationMs=13_304, isMeta=False)
         return self
 
     def flush(self) -> tuple[int, int]:
         """The lines and bytes written."""
-        lines, self._lines = self._lines, []
-        with self.path.open("ab") as file:
-            return len(lines), file.write(b"".join(lines))
+        lines, self.run.unwritten[self.path] = self.run.unwritten[self.path], []
+        return len(lines), _write(self.path, b"".join(lines), "ab")

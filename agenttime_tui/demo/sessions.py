@@ -23,14 +23,6 @@ class SessionLog(AgentLog):
         self.session, folder = self.run.session, self.run.session_folder
         self.path = os.path.join(folder, "subagents", f"agent-{agent}.jsonl") if agent else f"{folder}.jsonl"
 
-    def prompt(self, after: float = 0.0, opening: str = "") -> "SessionLog":
-        self.line(self.at + after, "user", {"role": "user", "content": opening + self.run.text})
-        return self
-
-    def answer(self, after: float = 5.0) -> "SessionLog":
-        self._reply(after, {"type": "text", "text": self.run.text}, "end_turn")
-        return self
-
     def write(self) -> "SessionLog":
         self.run.write()
         return self
