@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from agenttime_tui.errors import Problem
-from agenttime_tui.history.store import PATIENCE_S, Store
+from agenttime_tui.history.store import PATIENCE_S, SHORT_PATIENCE_S, Store
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs.find import roots
 from agenttime_tui.project.settings import config_path, data_folder, read_settings
@@ -68,7 +68,7 @@ def add_speed(parser: argparse.ArgumentParser, default: float | None) -> None:
 def open_library(
     options: argparse.Namespace,
     stays_open: bool = False,
-    patience_s: float = PATIENCE_S,
+    in_a_hurry: bool = False,
     several: bool = False,
 ) -> Iterator[Library]:
     """The user's logs and history, or the demo's. Nothing has been read yet: see `Library.catch_up`.
@@ -87,11 +87,12 @@ def open_library(
             settings = read_settings(config_path())
             library = Library(
                 roots(options.logs),
-                Store(data_folder(), patience_s),
+                Store(data_folder(), SHORT_PATIENCE_S if in_a_hurry else PATIENCE_S),
                 settings,
                 gap_s=options.gap,
                 progress=_show_progress if sys.stderr.isatty() else None,
                 stays_open=stays_open,
+                in_a_hurry=in_a_hurry,
                 only_these_logs=bool(options.logs),
             )
             stack.callback(library.close)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from agenttime_tui.cli import options as shared
-from agenttime_tui.history.store import SHORT_PATIENCE_S
+from agenttime_tui.library import background_upgrade
 from agenttime_tui.library.readings import keep_readings
 from agenttime_tui.library.resolve import resolve
 from agenttime_tui.logs.status_input import read_status_input
@@ -29,12 +29,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     given = read_status_input()
-    with shared.open_library(options, patience_s=SHORT_PATIENCE_S) as library:
+    with shared.open_library(options, in_a_hurry=True) as library:
         keep_readings(library, given)
         readers = library.catch_up_live(given.transcript)
         if options.run:
             readers = [library.open(resolve(library, options.run).id)]
         snapshots = status_snapshots(library, readers, given.session, given.folder, alone=bool(options.run))
+        background_upgrade.start_if_behind(library)
         if not snapshots:
             return
         from agenttime_tui.views.status_line import status_line

@@ -6,7 +6,7 @@ from contextlib import closing
 from agenttime_tui.forecast.forecaster import Forecaster
 from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.history.store import SHORT_PATIENCE_S, Store
-from agenttime_tui.library import background_plans
+from agenttime_tui.library import background_plans, background_upgrade
 from agenttime_tui.library.library import QUICK_HISTORY, Library
 from agenttime_tui.library.plans import request_for, stored_plans
 from agenttime_tui.logs import places
@@ -21,7 +21,7 @@ def stage_standing(transcript: str, agent: str, now: float) -> Iterator[str]:
     if not (source := places.run_of_agent(transcript, agent)):
         return
     with closing(Store(data_folder(), SHORT_PATIENCE_S)) as store:
-        library = Library(Roots((), ()), store, read_settings(config_path()))
+        library = Library(Roots((), ()), store, read_settings(config_path()), in_a_hurry=True)
         reader = library.reader(source)
         reader.read(now)
         if not (run := reader.snapshot(now)):
@@ -29,7 +29,9 @@ def stage_standing(transcript: str, agent: str, now: float) -> Iterator[str]:
         past = library.past(library.summaries("workflow", QUICK_HISTORY))
         plans = stored_plans(library, run.id)
         outlook = Forecaster(past, library.rules.wait_stages).stages(run, plans and plans.latest)
-        yield from _words(run, outlook, agent)
+        if not library.catching_up.is_behind:  # or it might say that a stage has no history
+            yield from _words(run, outlook, agent)
+        background_upgrade.start_if_behind(library)
         reader.save(now)  # last, as it may have to wait for a lock
         background_plans.start(library, [run.id] if request_for(library, reader, plans) else [])
 

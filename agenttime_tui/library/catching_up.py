@@ -17,6 +17,7 @@ from agenttime_tui.logs.find import LogFile, Roots, Source
 from agenttime_tui.timing.model import Rules, RunKind
 
 _LARGE_BYTES = 40 << 20  # less is read too quickly to be worth workers or a progress bar
+_QUICK_BYTES = 8 << 20  # `status` reads this many again itself
 _RUN_BYTES = 200_000  # any run, even with no logs, takes about as long as reading this many
 _LATEST_SESSIONS = 3  # always looked at, as an agent may wake after hours of silence
 _CLOCK_SLACK_S = 5.0  # file times are coarse
@@ -42,6 +43,7 @@ class CatchingUp:
         self._has_usual_gap, self._progress = has_usual_gap, progress
         self._swept, self._sweep_key = Notes(store).swept, repr(where.claude)
         self._caught_up: dict[RunKind, int] = {}  # the store's generation then
+        self.is_behind = False  # outdated runs were left for another process
 
     def is_due(self, head: Head | None, files: list[LogFile] | None = None) -> bool:
         """Whether a run must be read: it is new, live or outdated, or its files, if given, have changed."""
@@ -100,11 +102,26 @@ class CatchingUp:
                 sessions.append(session)
         sources = find.merged(run for session in dict.fromkeys(sessions) for run in find.runs_in(session))
         heads = {source.id: head for source in sources if (head := self._store.head(source.id))}
+        if put_off := self._too_long_to_read_again(sources, heads):
+            self.is_behind = True
+            sources = [source for source in sources if source.id not in put_off]
+            heads = {run_id: head for run_id, head in heads.items() if run_id not in put_off}
         readers = self.read_due(sources, heads | self._store.heads("workflow", live_only=True), running)
-        has_news = any(touched >= swept for touched, _ in touches)
+        has_news = not put_off and any(touched >= swept for touched, _ in touches)
         if has_news and began - swept > _SWEEP_NOTED_S and generation == self._store.generation:
             self._swept.set(began - _CLOCK_SLACK_S, self._sweep_key)
         return readers
+
+    def _too_long_to_read_again(self, sources: list[Source], heads: Mapping[str, Head]) -> set[str]:
+        """Of the runs that must be read again, those that `status` has no time for. The first go first."""
+        too_long, total = set(), 0
+        for source in sources:
+            if source.id in heads and self.must_read_again(heads[source.id]):
+                if total <= _QUICK_BYTES:
+                    total += _size(find.files_of(source.kind, source.origins))
+                if total > _QUICK_BYTES:
+                    too_long.add(source.id)
+        return too_long
 
     def _swept_until(self, now: float) -> float:
         swept = self._swept.get(self._sweep_key) or 0.0
@@ -155,7 +172,7 @@ class CatchingUp:
         self, sources: list[Source], listed: Mapping[str, list[LogFile]], heads: Mapping[str, Head]
     ) -> list[str]:
         """If there is enough to read. Returns those that need no further look."""
-        sizes = {source.id: _size(listed.get(source.id, [])) + _RUN_BYTES for source in sources}
+        sizes = {source.id: _size(listed.get(source.id, [])) for source in sources}
         total = sum(sizes.values())
         if total < _LARGE_BYTES or len(sources) < 2:
             return []
@@ -193,4 +210,5 @@ def _in_turns(items: Iterable[_T]) -> Iterator[list[_T]]:
 
 
 def _size(files: list[LogFile]) -> int:
-    return sum(file.size for file in files)
+    """A run's, as a measure of the time that it takes to read."""
+    return _RUN_BYTES + sum(file.size for file in files)

@@ -26,6 +26,7 @@ from agenttime_tui.timing.recording import Recording
 from agenttime_tui.timing.run_summary import RunSummary, summary_of
 
 QUICK_HISTORY = 200  # past runs for `status` and the hook, so that their time does not grow with history
+_QUICK_REMAKES = 20  # enough for a forecast
 
 
 class _HasId(Protocol):
@@ -49,12 +50,14 @@ class Library:
         simulated: bool = False,
         stays_open: bool = False,
         only_these_logs: bool = False,
+        in_a_hurry: bool = False,
     ) -> None:
         """`gap_s` stands in for the settings' gap, for this command alone. `simulated`: the demo's logs.
 
         With `only_these_logs`, runs from other folders count in baselines but are not listed or chosen.
         One that `stays_open` does not save the summaries that it had to work out again: two of them
-        with different settings would undo each other's work for ever.
+        with different settings would undo each other's work for ever. One that is `in_a_hurry` works
+        out only the latest few again, and leaves the rest to `background_upgrade`.
         """
         self.where, self.settings, self.clock, self.simulated = where, settings, clock, simulated
         self.rules = settings.rules._replace(gap_s=gap_s or settings.gap)
@@ -63,6 +66,7 @@ class Library:
         has_usual_gap = self.rules.gap_s == settings.gap
         self.catching_up = CatchingUp(where, store, self.rules, has_usual_gap, clock, progress)
         self._store, self._stays_open, self._only_these_logs = store, stays_open, only_these_logs
+        self._in_a_hurry = in_a_hurry
         self._remade: dict[Head, RunSummary | None] = {}
 
     def close(self) -> None:
@@ -165,11 +169,19 @@ class Library:
         rows = self._store.summaries(kind, latest, revisions.REVISION, self.rules.gap_s)
         if self.catching_up.again_if_replaced(kind):
             rows = self._store.summaries(kind, latest, revisions.REVISION, self.rules.gap_s)
+        if self._in_a_hurry and self.saving:
+            rows = self._with_few_outdated(rows)
         heads = [row for row in rows if isinstance(row, Head) and row not in self._remade]
         for _ in self.catching_up.saved_in_turns(self._remake(heads)):
             pass
         summaries = (self._remade[row] if isinstance(row, Head) else row for row in rows)
         return [summary for summary in summaries if summary]
+
+    def _with_few_outdated(self, rows: list[RunSummary | Head]) -> list[RunSummary | Head]:
+        outdated = [row for row in rows if isinstance(row, Head) and self.catching_up.is_outdated(row)]
+        if put_off := {head.id for head in outdated[_QUICK_REMAKES:]}:
+            self.catching_up.is_behind = True
+        return [row for row in rows if row.id not in put_off]
 
     def _remake(self, heads: list[Head]) -> Iterator[RunReader]:
         """Another process's --gap, or an older release, must not colour baselines. Gives those to save."""

@@ -2,13 +2,16 @@
 
 import json
 import shutil
-from contextlib import contextmanager
+import sqlite3
+import time
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
-from runs import DAY, LONG_AGO, MINUTE, finished_run, live_run, watching
+from runs import DAY, LONG_AGO, MINUTE, finished_run, live_run, watching, write_history
 
 from agenttime_tui.demo.logs import RunLog
+from agenttime_tui.hook.stage import stage_standing
 from agenttime_tui.library import revisions
 from agenttime_tui.logs import claude
 from agenttime_tui.timing.events import CALL, REPLY, RESULT, kind_of
@@ -136,3 +139,58 @@ def test_a_later_file_that_an_older_export_has_as_a_session_counts_once(user):
         Path("some.jsonl").write_text("\n".join(map(json.dumps, lines)))
         user.text("history", "import", "some.jsonl")
     assert [session["id"] for session in user.json("sessions")["sessions"]] == [thread]
+
+
+def outdated_runs(user):
+    with closing(sqlite3.connect(user.data / "history.db", timeout=20)) as db:
+        query = "SELECT count(*) FROM runs WHERE revision != ? OR signature = -1"
+        return db.execute(query, (revisions.REVISION,)).fetchone()[0]
+
+
+@pytest.fixture
+def long_history(user, monkeypatch):
+    """The older release has stored 60 runs, and never noted a sweep. Gives today's list of them."""
+    write_history(user.claude, 60)
+    fresh = user.json("runs")
+    shutil.rmtree(user.data)
+    with older_release(monkeypatch):
+        user.text("runs")
+    with closing(sqlite3.connect(user.data / "history.db")) as db, db:
+        db.execute("DELETE FROM notes WHERE topic = 'swept'")
+    return fresh
+
+
+@pytest.mark.parametrize("logs_are_gone", [False, True])
+def test_workers_read_a_long_history_again(user, long_history, monkeypatch, logs_are_gone):
+    if logs_are_gone:
+        shutil.rmtree(user.claude)
+    monkeypatch.setattr("agenttime_tui.library.catching_up._LARGE_BYTES", 0)
+    with monkeypatch.context() as patch:
+        patch.setattr("agenttime_tui.library.catching_up.CatchingUp.read_unsaved", None)
+        user.text("runs")
+    assert outdated_runs(user) == 0
+    assert user.json("runs", "--gap", 21) == user.json("runs") == long_history
+
+
+@pytest.mark.parametrize("asker", ["status", "hook"])
+def test_status_and_the_hook_leave_a_long_history_to_another_process(user, long_history, monkeypatch, asker):
+    log, agent = live_run(user.claude)
+    log.write()
+
+    def ask():
+        if asker == "status":
+            return user.text("status")
+        return "".join(stage_standing(f"{log.session_folder}.jsonl", agent.id, time.time()))
+
+    with monkeypatch.context() as patch:
+        patch.setattr("agenttime_tui.library.background_upgrade.start_module", lambda *arguments: None)
+        assert ("Build" in ask()) == (asker == "status")
+    assert outdated_runs(user) > 0
+    monkeypatch.setattr("agenttime_tui.library.library._QUICK_REMAKES", 0)
+    monkeypatch.setattr("agenttime_tui.library.catching_up._QUICK_BYTES", 0)
+    ask()
+    deadline = time.monotonic() + 60
+    while (user.data / "upgrading").exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert outdated_runs(user) == 0
+    assert "Build" in ask()
