@@ -8,6 +8,7 @@ from agenttime_tui.forecast.outlook import Outlook, StageOutlook
 from agenttime_tui.stats import median
 from agenttime_tui.text import counted, listed, rough
 from agenttime_tui.timing.intervals import moment_after
+from agenttime_tui.timing.jobs import last_to_end
 from agenttime_tui.timing.model import BUSY, Agent, Run, Stage
 
 _LONG_STEP_S = 120.0
@@ -24,7 +25,7 @@ def outliers(run: Run, outlook: Outlook) -> Iterator[Alert]:
         if not usual or not usual.outlier or usual.p90_s is None:
             continue
         going = stage.clocks.in_flight > 0
-        holder = critical_agent(stage)
+        holder = last_to_end(stage)
         verb = "is past" if going else "went past"
         message = f"{stage.name} {verb} its p90 of {rough(usual.p90_s)}: {_reason(holder, usual, run.now)}."
         advice = "Open it to see its calls." if going else ""
@@ -38,11 +39,6 @@ def outliers(run: Run, outlook: Outlook) -> Iterator[Alert]:
 
 def passed_p90_at(stage: Stage, usual: StageOutlook) -> float:
     return moment_after(stage.clocks.work, (usual.p90_s or 0.0) + stage.clocks.redone_s) or stage.clocks.end
-
-
-def critical_agent(stage: Stage) -> Agent:
-    """The one that the stage waits or waited for: the last to end, and of those the longest at work."""
-    return max(stage.agents, key=lambda agent: (agent.in_flight, agent.end, agent.work_s))
 
 
 def _reason(agent: Agent, usual: StageOutlook, now: float) -> str:
@@ -69,9 +65,7 @@ def stragglers(run: Run, outlook: Outlook) -> Iterator[Alert]:
         if agent.work_s < marked_s:
             continue
         rings = agent.work_s > max(like_s * max(_RINGS, exp(_RINGS_SDS * sd)), like_s + _RINGS_OVER_S)
-        holds_up = usual.outlier and any(
-            critical_agent(s) == agent for s in run.stages if s.name == agent.stage
-        )
+        holds_up = usual.outlier and any(last_to_end(s) == agent for s in run.stages if s.name == agent.stage)
         if holds_up and (usual.far_out or not rings):
             continue  # its stage's alert names it
         message = f"{agent.name} has worked {rough(agent.work_s)}, where its like took {rough(like_s)}."

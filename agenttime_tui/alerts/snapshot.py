@@ -1,11 +1,15 @@
 """All that the views show of one run at one moment."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from agenttime_tui.alerts.alert import Alert
 from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.timing.model import GroupBy, Run
 from agenttime_tui.timing.prices import LIST_PRICES, Cost, Prices
+
+if TYPE_CHECKING:
+    from agenttime_tui.forecast.hindsight import Hindsight
+    from agenttime_tui.timing.resume_point import ResumePoint
 
 
 class Snapshot(NamedTuple):
@@ -14,7 +18,7 @@ class Snapshot(NamedTuple):
     alerts: tuple[Alert, ...]
     skipped: tuple[tuple[str, int], ...] = ()  # what could not be read, by reason
     notes: tuple[tuple[float, str], ...] = ()  # the history in its run.json
-    resume: str = ""
+    resume_note: str = ""  # what its run.json says of how to resume it
     worktree: str = ""  # the one that its session works in
     work: str = ""  # the name of the piece of work that it does
     estimate: tuple[float, float, float] | None = None  # saved before launch: low, middle, high
@@ -22,6 +26,8 @@ class Snapshot(NamedTuple):
     simulated: bool = False
     by: GroupBy = "stage"
     prices: Prices = LIST_PRICES  # `prices.cost_of` takes an agent, or a stage's clocks
+    hindsight: "Hindsight | None" = None  # only for a full screen or a report
+    resume_point: "ResumePoint | None" = None  # likewise
 
     @property
     def cost(self) -> Cost:

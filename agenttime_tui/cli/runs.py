@@ -63,5 +63,6 @@ def _run_objects(library: Library, runs: list[RunSummary], work: dict[str, str])
         reader = library.stored(summary.id) if summary.state in OVER else library.open(summary.id)
         plans = stored_plans(library, summary.id) if summary.state in OVER else fresh_plans(library, reader)
         if run := reader.snapshot(library.clock()):
-            objects.append(run_object(maker.snapshot(reader, run, plans)._replace(work=work.get(run.id, ""))))
+            snapshot = maker.looking_back(maker.snapshot(reader, run, plans), plans)
+            objects.append(run_object(snapshot._replace(work=work.get(run.id, ""))))
     return list(objects)

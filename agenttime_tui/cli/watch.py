@@ -69,8 +69,9 @@ def _printer(tell: Callable[[Notice], None]) -> Callable[[Frame], None]:
         _require_reader()
         for notice in frame.notices:
             tell(notice)
-        if not (snapshot := frame.snapshot) or (frame.planning and printed is None):
-            return
+        snapshot = frame.snapshot
+        if not snapshot or not snapshot.hindsight or (frame.planning and printed is None):
+            return  # the first frames are made in haste, for a screen
         for warning in snapshot.warnings:
             if warning not in warned:
                 warned.add(warning)
@@ -97,6 +98,7 @@ def _printer(tell: Callable[[Notice], None]) -> Callable[[Frame], None]:
             (snapshot.outlook.finish and snapshot.outlook.finish.p50_at, snapshot.notes),
             [(own.percent, own.resets_at, own.full_at) for own in usage.windows] if usage else [],
             (snapshot.outlook.progress, [item._replace(agent_s=0.0) for item in snapshot.outlook.items]),
+            (snapshot.hindsight.split, snapshot.resume_point),
         )
         if essence != printed:
             printed = essence

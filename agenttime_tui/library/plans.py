@@ -152,6 +152,13 @@ def _plan(stored: Any) -> Plan:
         Future(weight, tuple([Step(stage, tuple(waits_on)) for stage, waits_on in steps]), whole)
         for weight, steps, whole in stored.futures
     ]
-    calls = tuple([AgentCall(*call) for call in stored.calls])
     if_all_pass = None if stored.if_all_pass is None else tuple(map(tuple, stored.if_all_pass))
-    return Plan(stored.after, calls, tuple(futures), tuple(stored.guessed), stored.trouble, if_all_pass)
+    calls = tuple([_call(AgentCall(*call)) for call in stored.calls])
+    joins = tuple(map(tuple, stored.joins))
+    return Plan(
+        stored.after, calls, tuple(futures), tuple(stored.guessed), stored.trouble, if_all_pass, joins
+    )
+
+
+def _call(stored: AgentCall) -> AgentCall:
+    return stored if stored.waits_on is None else stored._replace(waits_on=tuple(stored.waits_on))

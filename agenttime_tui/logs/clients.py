@@ -22,6 +22,7 @@ class ClientProcess(NamedTuple):
     session: str
     asking: bool  # for a permission
     changed_at: float | None  # when its status last did
+    job: str = ""  # its id for `claude attach`, if it runs in the background
 
 
 def calling_sessions() -> list[str]:
@@ -52,6 +53,7 @@ def _client(presence: Json) -> ClientProcess:
         session=clean(presence.get("sessionId")),
         asking=presence.get("status") == "waiting" and "permission" in str(presence.get("waitingFor")),
         changed_at=epoch(presence.get("statusUpdatedAt") or presence.get("updatedAt"), 1000),
+        job=clean(presence.get("jobId")) if presence.get("kind") == "bg" else "",
     )
 
 

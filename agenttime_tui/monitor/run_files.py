@@ -37,7 +37,7 @@ class RunFiles:
         work, run_file, estimate, warnings = self._found[run.id][1]
         snapshot = snapshot._replace(warnings=snapshot.warnings + warnings, work=work, estimate=estimate)
         if run_file:
-            return snapshot._replace(notes=run_file.history, resume=run_file.resume or snapshot.resume)
+            return snapshot._replace(notes=run_file.history, resume_note=run_file.resume)
         return snapshot
 
     def _look(self, run: Run) -> _Found:

@@ -18,7 +18,10 @@ from agenttime_tui.timing.model import OVER, GroupBy, Run
 
 if TYPE_CHECKING:
     from agenttime_tui.alerts.overview import Overview
+    from agenttime_tui.forecast.hindsight import Hindsight
+    from agenttime_tui.timing.resume_point import ResumePoint
 
+_RESUME_POINT_S = 60.0  # a folder or a script can come and go with no line in the logs
 _AHEAD_S = 120.0  # clocks that differ by less are not worth a word
 
 
@@ -26,6 +29,8 @@ class SnapshotMaker:
     def __init__(self, library: Library, latest: int = -1) -> None:
         """`latest` bounds the past runs that are loaded."""
         self._library, self._latest = library, latest
+        self._hindsight: tuple[object, Hindsight] | None = None
+        self._resume_point: tuple[object, ResumePoint] | None = None
         self.reload()
 
     def reload(self) -> None:
@@ -55,7 +60,6 @@ class SnapshotMaker:
             outlook=outlook,
             alerts=alerts_of(run, outlook, self._library.settings.silence),
             skipped=tuple(sorted(reader.skipped.items())),
-            resume=_resume(run),
             worktree=clean(places.worktree_of(run.origins[0].folder)) if run.origins else "",
             warnings=tuple(warnings),
             simulated=self._library.simulated,
@@ -63,7 +67,8 @@ class SnapshotMaker:
         )
 
     def explained(self, snapshot: Snapshot, plans: Plans | None, with_record: bool = True) -> Snapshot:
-        """With what only a full screen or report has room for: a slip, and the forecasts' track record."""
+        """With what only a full screen or report has room for, such as a slip or how to resume."""
+        snapshot = self.looking_back(snapshot, plans)
         run, finish = snapshot.run, snapshot.outlook.finish
         if not finish:
             return snapshot
@@ -72,6 +77,37 @@ class SnapshotMaker:
         slip = self._forecaster.slip(run, plans and plans.latest, plans and plans.launch, finish)
         outlook = snapshot.outlook._replace(track_record=self._track_records.get(run.id, ""), slip=slip)
         return snapshot._replace(outlook=outlook)
+
+    def looking_back(self, snapshot: Snapshot, plans: Plans | None) -> Snapshot:
+        """With its critical path, where its time went, and where it can be resumed."""
+        hindsight, point = self._hindsight_of(snapshot, plans), self._resume_point_of(snapshot.run)
+        return snapshot._replace(hindsight=hindsight, resume_point=point)
+
+    def _hindsight_of(self, snapshot: Snapshot, plans: Plans | None) -> "Hindsight":
+        """It is worked out again only when an agent starts or ends."""
+        from agenttime_tui.forecast.hindsight import hindsight
+
+        run, plan = snapshot.run, plans and plans.latest
+        ending = None if run.live else run.clocks
+        made_from = run.id, run.clocks.agents, [agent.id for agent in run.flight], ending, plan
+        if not self._hindsight or self._hindsight[0] != made_from:
+            self._hindsight = made_from, hindsight(run, plan, snapshot.outlook.items)
+        return self._hindsight[1]
+
+    def _resume_point_of(self, run: Run) -> "ResumePoint | None":
+        from agenttime_tui.logs.resume_point import resume_point, with_client
+
+        if not run.has_work_left:
+            return None
+        made_from = run.id, run.origins, run.state, run.record, run.now // _RESUME_POINT_S
+        if not self._resume_point or self._resume_point[0] != made_from:
+            self._resume_point = made_from, resume_point(run.origins, run.id, run.project)
+        point = self._resume_point[1]
+        return (
+            point
+            if run.client == "alive" and run.state == "running"
+            else with_client(point, self._library.where)
+        )
 
     def still(self, named: NamedRun, by: GroupBy = "stage", at: float | None = None) -> Snapshot:
         """One full snapshot, for a command that prints and exits."""
@@ -115,13 +151,9 @@ class SnapshotMaker:
         return snapshots[0]._replace(
             run=merged([own.run for own in snapshots]),
             outlook=NO_OUTLOOK,
+            hindsight=None,
+            resume_point=None,
             alerts=tuple(alert for own in snapshots for alert in own.alerts),
             notes=tuple(sorted(note for own in snapshots for note in own.notes)),
             skipped=tuple(pair for own in snapshots for pair in own.skipped),
         )
-
-
-def _resume(run: Run) -> str:
-    if run.kind != "workflow":
-        return ""
-    return f'Resume the workflow: call Workflow with resumeFromRunId "{run.id}" and its scriptPath and args.'

@@ -24,13 +24,14 @@ def idle_time(
     for (_, start), (end, _) in pairwise([*work, (until, until)]):
         if end - start <= (0.0 if limits else gap_s):
             continue
-        limited = False
+        limited, lost_s = False, 0.0
         if (latest := bisect_right(times, start) - 1) >= 0:
             reset = resets[latest] if resets[latest] > start else limits[latest].resets_at
             limited = start - times[latest] <= _LIMIT_REACH_S or resets[latest] > start
             if limited:
-                limit_s += max(0.0, min(end, reset or end) - start)
+                lost_s = max(0.0, min(end, reset or end) - start)
+        limit_s += lost_s
         if end - start > gap_s:
             tool = next((name for began, ended, name in calls if began <= start and end <= ended), "")
-            gaps.append(Gap(start, end, "usage_limit" if limited else "idle", tool, end == until))
+            gaps.append(Gap(start, end, "usage_limit" if limited else "idle", tool, end == until, lost_s))
     return tuple(gaps), round(limit_s, 3)

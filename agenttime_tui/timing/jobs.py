@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from agenttime_tui.timing.intervals import Interval, length
-from agenttime_tui.timing.model import Agent, Run
+from agenttime_tui.timing.model import Agent, Run, Stage
 
 _HANDOVER_S = 1.0  # one agent's last line can follow the next one's first by a moment
 _TOGETHER_S = 5.0  # agents that are asked for at once start within this
@@ -48,6 +48,15 @@ def _job(attempts: list[tuple[Agent, int]]) -> Job:
         earlier=tuple([agent.id for agent, _ in attempts[:-1]]),
         agent_s=sum([agent.work_s for agent, _ in attempts]),
     )
+
+
+def ending_order(agent: Agent) -> tuple[bool, float, float]:
+    """Of several agents, what follows waits for the last to end, and of those the longest at work."""
+    return agent.in_flight, agent.end, agent.work_s
+
+
+def last_to_end(stage: Stage) -> Agent:
+    return max(stage.agents, key=ending_order)
 
 
 def most_at_once(spans: Sequence[Interval]) -> int:

@@ -27,6 +27,7 @@ BUSY: frozenset[Activity] = frozenset({"model", "tool", "retrying", "permission"
 LOST: frozenset[Activity] = frozenset({"failed", "lost"})
 ENDED: frozenset[Activity] = frozenset({"done", "skipped", "restarted", *LOST})
 OVER: frozenset[RunState] = frozenset({"completed", "failed", "stopped"})
+RESUMED_BY_HAND: frozenset[RunState] = frozenset({"stopped", "failed", "paused"})
 SERVICE_CAUSES: frozenset[LossCause] = frozenset({"limit", "credit", "login", "api"})  # a resume can mend
 
 
@@ -198,6 +199,7 @@ class Gap(NamedTuple):
     cause: GapCause
     tool: str = ""  # of the one call that it lies in
     open: bool = False
+    limit_s: float = 0.0  # the part that was lost to a limit
 
 
 class Run(NamedTuple):
@@ -256,6 +258,11 @@ class Run(NamedTuple):
     def own_work_s(self) -> float:
         """Its working time as forecasts and estimates count it: no wait stages, and nothing twice."""
         return length(union(part for stage in self.stages if not stage.waits for part in stage.clocks.kept))
+
+    @property
+    def has_work_left(self) -> bool:
+        """Whether a resume would have anything to do."""
+        return self.kind == "workflow" and (self.state != "completed" or self.clocks.lost_for_good > 0)
 
     @property
     def to_come(self) -> tuple[str, ...]:

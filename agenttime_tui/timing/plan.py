@@ -16,6 +16,9 @@ class AgentCall(NamedTuple):
     branch: int  # shared by the calls for one item of a `pipeline` or `parallel`; 0 outside any
     verdict: str
     passed: bool | None  # whether the verdict lets its item stop going round; None if that is not at stake
+    waits_on: tuple[int, ...] | None = (
+        None  # places in the plan's calls, followed by its joins; None if unknown
+    )
 
 
 class Step(NamedTuple):
@@ -42,3 +45,4 @@ class Plan(NamedTuple):
     if_all_pass: tuple[tuple[str, int], ...] | None = (
         None  # the calls to come by stage, if nothing goes round
     )
+    joins: tuple[tuple[int, ...], ...] = ()  # where the script waited for several calls or earlier joins

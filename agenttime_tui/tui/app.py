@@ -14,12 +14,12 @@ from agenttime_tui.monitor.feed import Feed, Frame
 from agenttime_tui.monitor.notices import SILENT, Notice, Telling
 from agenttime_tui.monitor.replay import Replay
 from agenttime_tui.tui import desktop, style, terminal
-from agenttime_tui.tui.clipboard import copy_by_system
 from agenttime_tui.tui.commands import CommandsScreen, commands_of
 from agenttime_tui.tui.feed_thread import FeedThread
 from agenttime_tui.tui.navigation import NavigatingApp
 from agenttime_tui.tui.overview_screen import OverviewScreen
 from agenttime_tui.tui.picture import save_picture
+from agenttime_tui.tui.resume_screen import ResumeScreen
 from agenttime_tui.tui.screens import AgentScreen
 from agenttime_tui.views import wording
 from agenttime_tui.views.formats import without_home
@@ -46,7 +46,7 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
         Binding("n", "next_alert", "next alert"),
         Binding("s", "save_picture", "screenshot", tooltip="as a PNG"),
         Binding("c", "copy_status", "copy status", tooltip="as Markdown"),
-        Binding("r", "copy_resume", "copy how to resume", show=False),
+        Binding("r", "resume", "how to resume", show=False),
         Binding("f", "freeze", "freeze or thaw the view", show=False),
         Binding("u", "utc", "local time or UTC", show=False),
         Binding("t", "light_or_dark", "light or dark", show=False),
@@ -134,13 +134,6 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
     def status(self) -> str:
         return " · ".join(filter(None, ["frozen, f thaws" if self.frozen else "", self.frame.status]))
 
-    def copy(self, text: str, what: str) -> None:
-        async def by_system() -> None:
-            self.say(await copy_by_system(text, what))
-
-        self.copy_to_clipboard(text)
-        self.run_worker(by_system())
-
     def _theme_changed(self, theme: Theme) -> None:
         self.palette = style.palette_of(theme)
         self.feed.keep_theme(theme.name)
@@ -212,9 +205,9 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
         else:
             self.say("The transcript is no longer on disk.")
 
-    def action_copy_resume(self) -> None:
-        if self.frame.snapshot and self.frame.snapshot.resume:
-            self.copy(self.frame.snapshot.resume, "the resume instruction; paste it into Claude Code")
+    async def action_resume(self) -> None:
+        if self.frame.snapshot:
+            await self.push_screen(ResumeScreen())
 
     def action_save_picture(self) -> None:
         if screen := self.shown:

@@ -6,6 +6,7 @@ from textual.app import App
 
 from agenttime_tui.monitor.feed import Frame
 from agenttime_tui.tui import style
+from agenttime_tui.tui.clipboard import copy_by_system
 
 WayBack = Literal["", "back", "all runs"]
 
@@ -51,6 +52,13 @@ class BaseApp(App[None], inherit_bindings=False):
 
     def say(self, text: str) -> None:
         self.notify(text, markup=False)
+
+    def copy(self, text: str, what: str) -> None:
+        async def by_system() -> None:
+            self.say(await copy_by_system(text, what))
+
+        self.copy_to_clipboard(text)
+        self.run_worker(by_system())
 
     def _fatal_error(self) -> None:
         """Textual's own report prints every local value, and those can hold log text."""

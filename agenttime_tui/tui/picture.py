@@ -45,7 +45,7 @@ def _strips(screen: PanelScreen[Any]) -> list[Strip]:
     heading = screen.heading(screen.subject(frame), frame, viewing)
     date = date_line(frame.snapshot.run.now if frame.snapshot else frame.overview.now, viewing)
     *strips, last = (strip_of([(" ", ""), *line], app.size.width, app.palette) for line in (*heading, date))
-    shown = [panel for panel in screen.panels if panel.is_on_screen]
+    shown = [panel for panel in screen.panels if panel.is_on_screen and panel.IN_PICTURES]
     for _, band in groupby(shown, key=lambda panel: panel.region.y):
         strips += map(Strip.join, zip(*(panel.picture() for panel in band), strict=True))
     return [*strips, last]

@@ -8,6 +8,7 @@ from agenttime_tui.timing.calls import Detail
 from agenttime_tui.tui.panel_screen import ZOOM_KEYS, PanelScreen, screen_keys
 from agenttime_tui.tui.panels import agent, compare, run, stage, usage
 from agenttime_tui.tui.panels.panel import Panel
+from agenttime_tui.tui.panels.time_split import TimeSplitPanel
 from agenttime_tui.views.agent import agent_heading
 from agenttime_tui.views.answers import answers, no_runs
 from agenttime_tui.views.compare import compare_heading
@@ -28,6 +29,7 @@ class RunScreen(PanelScreen[Snapshot]):
         run.LogPanel,
         run.SimilarRunsPanel,
         usage.RunUsagePanel,
+        TimeSplitPanel,
     )
     BINDINGS = screen_keys(
         PANELS,

@@ -61,7 +61,15 @@ def anonymous(snapshot: Snapshot) -> Snapshot:
     shown = {alert.kind for alert in snapshot.alerts}
     alerts = tuple(alert for alert in alerts_of(run, outlook) if alert.kind in shown)
     return snapshot._replace(
-        run=run, outlook=outlook, alerts=alerts, notes=(), resume="", worktree="", work="", warnings=()
+        run=run,
+        outlook=outlook,
+        alerts=alerts,
+        notes=(),
+        resume_note="",
+        resume_point=None,
+        worktree="",
+        work="",
+        warnings=(),
     )
 
 

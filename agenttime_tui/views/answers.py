@@ -3,7 +3,7 @@
 from agenttime_tui.alerts.alert import ACT, LOOK, Alert
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import span
-from agenttime_tui.timing.model import Run
+from agenttime_tui.timing.model import RESUMED_BY_HAND, Run
 from agenttime_tui.views import wording
 from agenttime_tui.views.content import Viewing
 from agenttime_tui.views.formats import compact
@@ -32,7 +32,11 @@ def _why(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
     progress = snapshot.outlook.progress
     has_plan = snapshot.run.live and progress is not None and progress.run.queued is not None
     if not (pressing and snapshot.run.live) and not (has_plan and snapshot.run.state == "running"):
-        lines += wrapped([(wording.headline(snapshot), "")], viewing.width, 2)
+        line: Line = [(wording.headline(snapshot), "")]
+        alert_says_so = bool(pressing) and "resume" in pressing[0].advice.lower()
+        if snapshot.run.state in RESUMED_BY_HAND and not (viewing.picture or alert_says_so):
+            line.append((" Press r for how to resume.", "dim"))
+        lines += wrapped(line, viewing.width, 2)
     first = (viewing.alert - 1) % len(pressing) if pressing and viewing.alert else 0
     most = 1 if viewing.screen in ("tiny", "short") else 3
     shown = (pressing[first:] + pressing[:first])[:most]
@@ -54,7 +58,7 @@ def _alert_line(alert: Alert, now: float, viewing: Viewing) -> Line:
     if viewing.screen != "tiny":
         line.append((f" {alert.advice}", "dim"))
         if not viewing.picture and "resume" in alert.advice.lower():
-            line.append((" Press r to copy how.", "dim"))
+            line.append((" Press r for how.", "dim"))
     return line
 
 

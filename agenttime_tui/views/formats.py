@@ -3,6 +3,8 @@
 import os
 import time
 
+SHORT_RUN_S = 900.0  # under this, minutes would hide everything
+
 
 def iso(moment: float | None) -> str | None:
     if moment is None:

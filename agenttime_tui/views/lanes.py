@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
 
-from agenttime_tui.alerts.slow_work import critical_agent
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import span
 from agenttime_tui.timing.calls import Detail
+from agenttime_tui.timing.jobs import last_to_end
 from agenttime_tui.timing.model import Agent, Stage
 from agenttime_tui.views.agent_lane import lane, lane_legend
 from agenttime_tui.views.axis import Axis, axis_border, axis_over, run_axis
@@ -30,11 +30,12 @@ def run_lanes(snapshot: Snapshot, details: Mapping[str, Detail], viewing: Viewin
     offset = lanes_offset(agents, viewing.width)
     axis = run_axis(run, finish.p50_at if finish else None, viewing.width - offset, viewing)
     chosen = next((stage for stage in run.stages if stage.name == viewing.stage), run.stages[-1])
-    content = _lanes(agents, _marks(run.stages, chosen), axis, offset, details, viewing)
+    content = _lanes(agents, _marks(run.stages, snapshot), axis, offset, details, viewing)
     return content._replace(start=content.keys.index(chosen.agents[-1].id))
 
 
-def stage_lanes(stage: Stage, now: float, details: Mapping[str, Detail], viewing: Viewing) -> Content:
+def stage_lanes(snapshot: Snapshot, stage: Stage, details: Mapping[str, Detail], viewing: Viewing) -> Content:
+    now = snapshot.run.now
     offset = lanes_offset(stage.agents, viewing.width)
     room = viewing.width - offset
     state: list[Column[Agent]] = []
@@ -43,8 +44,8 @@ def stage_lanes(stage: Stage, now: float, details: Mapping[str, Detail], viewing
         state.append(Column("", lambda agent, width: state_cell(agent, now, width), state_width))
         room -= state_width + gap_at(viewing.width)
     axis = axis_over(stage.clocks.start, now if stage.clocks.in_flight else stage.clocks.end, room, viewing)
-    content = _lanes(stage.agents, _marks([stage], stage), axis, offset, details, viewing, *state)
-    return content._replace(start=content.keys.index(critical_agent(stage).id))
+    content = _lanes(stage.agents, _marks([stage], snapshot), axis, offset, details, viewing, *state)
+    return content._replace(start=content.keys.index(last_to_end(stage).id))
 
 
 def lanes_offset(agents: Sequence[Agent], width: int) -> int:
@@ -57,9 +58,9 @@ def _labels(agents: Sequence[Agent]) -> Labels:
     return labels_of(tuple(map(_name_of, agents)))
 
 
-def _marks(stages: Sequence[Stage], chosen: Stage) -> Callable[[Agent], str]:
-    """What follows an agent's name: its round, its attempt, and a star if the chosen stage waits for it."""
-    critical = critical_agent(chosen) if len(chosen.agents) > 1 else None
+def _marks(stages: Sequence[Stage], snapshot: Snapshot) -> Callable[[Agent], str]:
+    """What follows an agent's name: its round, its attempt, and a star if it is on the critical path."""
+    critical = set(snapshot.hindsight.path if snapshot.hindsight else ())
     rounds: dict[str, int] = {}
     for stage in stages:
         if len(stage.rounds) > 1:
@@ -69,7 +70,7 @@ def _marks(stages: Sequence[Stage], chosen: Stage) -> Callable[[Agent], str]:
         text = f" R{rounds[agent.id] + 1}" if agent.id in rounds else ""
         if agent.attempt > 1 or agent.replaced:
             text += f" #{agent.attempt}"
-        return f"{text} ★" if agent is critical else text
+        return f"{text} ★" if agent.id in critical else text
 
     return marks
 

@@ -86,6 +86,19 @@ def wrapped(line: Line, width: int, most: int) -> list[Line]:
     return lines
 
 
+def folded(text: str, width: int) -> list[str]:
+    """Broken anywhere, so that every sign of a long word is kept."""
+    parts: list[str] = []
+    room = 0
+    for sign in text:
+        if cells(sign) > room or not parts:
+            parts.append("")
+            room = width
+        parts[-1] += sign
+        room -= cells(sign)
+    return parts
+
+
 def flowed(parts: list[Line], joint: str, width: int, most: int) -> list[Line]:
     """Parts side by side on at most `most` lines. None is split, and one that finds no room is left out."""
     lines: list[Line] = []

@@ -12,12 +12,13 @@ from agenttime_tui.timing.model import Gap, Run
 from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views import wording
 from agenttime_tui.views.cost_report import cost_lines
-from agenttime_tui.views.formats import hours, written
+from agenttime_tui.views.formats import SHORT_RUN_S, hours, written
 from agenttime_tui.views.money import item_costs
+from agenttime_tui.views.resume import resume_tables
 from agenttime_tui.views.run_object import run_object
 from agenttime_tui.views.tables import Result, Table
+from agenttime_tui.views.time_split import time_split_tables
 
-SHORT_RUN_S = 900.0  # under this, minutes would hide everything
 _CSV = (
     "agents",
     "lost",
@@ -60,7 +61,8 @@ def report(snapshot: Snapshot, parts: Sequence[Run], past: Sequence[RunSummary] 
     table = Table(title, header, rows, _footer(snapshot, parts, past, exact))
     document = run_object(snapshot, parts)
     records = [{"stage": stage["name"]} | {key: stage[key] for key in _CSV} for stage in document["stages"]]
-    return Result([table, *_item_tables(snapshot, length)], document, records)
+    more = [*_item_tables(snapshot, length), *time_split_tables(snapshot, length), *resume_tables(snapshot)]
+    return Result([table, *more], document, records)
 
 
 def _item_tables(snapshot: Snapshot, length: Callable[[float], str]) -> list[Table]:

@@ -12,6 +12,8 @@ from agenttime_tui.timing.model import Agent, Clocks, Run, Stage, project_name
 from agenttime_tui.timing.readings import FIVE_HOURS, WEEK
 from agenttime_tui.views.formats import iso
 from agenttime_tui.views.money import agent_cost, cost_fields, item_costs, rounded, stage_cost
+from agenttime_tui.views.resume import resume_fields
+from agenttime_tui.views.time_split import time_split_object
 
 Json = dict[str, Any]
 
@@ -48,6 +50,7 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
         "planned": list(run.to_come),
         "progress": outlook.progress and _progress_object(outlook.progress),
         "items": [_item_object(item) | costs[item.name].fields() for item in outlook.items],
+        "time_split": time_split_object(snapshot),
         "gaps": [
             {
                 "start": iso(gap.start),
@@ -76,7 +79,7 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
         "similar_runs": [run_id for run_id, _ in outlook.similar],
         "in_flight": [_agent_object(agent) | agent_cost(snapshot, agent).fields() for agent in run.flight],
         "at_risk_s": round(work_at_risk_s(run), 3),
-        "resume": snapshot.resume if snapshot.resume and run.state != "completed" else None,
+        **resume_fields(snapshot),
         "record": record
         and {
             "status": record.status,

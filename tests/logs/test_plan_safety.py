@@ -44,7 +44,7 @@ DEAF = (
 )
 def test_a_bad_script_costs_only_the_plan(user, body, trouble):
     plan = Workflow(user, body).plan()
-    assert plan == ("", (), (), (), trouble, None)
+    assert plan == ("", (), (), (), trouble, None, ())
 
 
 def test_a_run_that_its_script_ended_with_an_error_keeps_its_calls(user):
@@ -78,8 +78,10 @@ def test_a_script_cannot_have_another_file_run_or_read(user):
         "plan.moment = 7",
         "plan.futures[0].steps = [['A', [0]]]",
         "plan.futures[0].weight = -1",
-        "plan.calls = [['A', '', '', args, 0, '', null]]",
-        "plan.calls = Array(1001).fill(['A', '', '', 'done', 0, '', null])",
+        "plan.calls = [['A', '', '', args, 0, '', null, []]]",
+        "plan.calls = Array(1001).fill(['A', '', '', 'done', 0, '', null, []])",
+        "plan.calls = [['A', '', '', 'done', 0, '', null, [1]]]",
+        "plan.joins = [[plan.calls.length]]",
         "plan.trouble = args",
         "plan.workflow = { path: 7 }",
         "plan.guessed = ['x'.repeat(2e7)]",
@@ -93,7 +95,7 @@ def test_a_forged_answer_is_refused(user, forged):
       return plan
     }}
     """
-    assert Workflow(user, body, MARKER).plan() == ("", (), (), (), "invalid", None)
+    assert Workflow(user, body, MARKER).plan() == ("", (), (), (), "invalid", None, ())
 
 
 def test_a_pass_leaves_nothing_behind_for_the_next(user):

@@ -102,8 +102,11 @@ def naive(folder):
 
 
 def figures(run):
-    """These scripts ask for no agent, and why that gives no plan depends on which files had arrived."""
-    return run and {key: value for key, value in run.items() if key != "progress"}
+    """These scripts ask for no agent, and why that gives no plan depends on which files had arrived.
+
+    How to resume names the folder of the logs.
+    """
+    return run and {key: run[key] for key in run if key not in ("progress", "resume", "resume_with")}
 
 
 def deliveries(source, target, rng):

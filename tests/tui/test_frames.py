@@ -13,10 +13,12 @@ from nights import asking_session, night_of_a_limit, three_runs_of_which_one_sta
 from rich.cells import cell_len
 from runs import DAY, HOUR, LONG_AGO, MINUTE, PLAN, open_library, write_history
 from screens import terminal
+from slots import port_run
 from usage_logs import hand, steady_run
 
 from agenttime_tui.demo.item_run import DEMO_ITEMS, item_run
 from agenttime_tui.demo.logs import RunLog
+from agenttime_tui.timing.resume_point import ResumePoint
 
 FRAMES = Path(__file__).resolve().parents[2] / "fixtures/frames"
 NOW = LONG_AGO + 8 * DAY
@@ -32,6 +34,8 @@ KEYS = {
     "maximised": ["m", "3"],
     "items": [],
     "empty": [],
+    "time-split": [],
+    "resume": ["r"],
     "agents": ["A"],
     "commands": ["ctrl+p"],
     "overview": [],
@@ -73,6 +77,17 @@ def write_usage(config, several):
     hand(NOW - 20 * MINUTE, (55, start + 5 * HOUR), (46, NOW + 3 * DAY))
 
 
+def write_stopped_run(config, monkeypatch):
+    """Its paths are fixed, since a frame cannot hold those of a temporary folder."""
+    log = RunLog(config, "wf_cut", "night-shift", PLAN)
+    log.agent("build:B1", "Build", NOW - HOUR).work(10 * MINUTE).limit(NOW + HOUR)
+    log.record()
+    log.write()
+    point = ResumePoint(log.session, "/srv/shop", True, "", "/srv/shop/night.js", True, has_args=False)
+    monkeypatch.setattr("agenttime_tui.logs.resume_point.resume_point", lambda *_: point)
+    monkeypatch.setattr("agenttime_tui.tui.base_app.BaseApp.say", lambda *_: None)
+
+
 def is_settled(frame):
     if any(own.outlook.usage and own.outlook.usage.ahead for own in frame.live.values()):
         return not frame.busy and all(own.outlook.progress.run.exact for own in frame.live.values())
@@ -80,6 +95,8 @@ def is_settled(frame):
         live = [own.outlook for own in frame.overview.runs if own.run.live]
         return not frame.busy and all(outlook.progress.trouble or outlook.items for outlook in live)
     outlook = frame.snapshot.outlook
+    if not frame.snapshot.run.live:
+        return not frame.planning and frame.snapshot.hindsight
     return not frame.planning and (outlook.track_record or outlook.slip)
 
 
@@ -99,7 +116,7 @@ def styled(screen):
 
 @pytest.mark.parametrize("size", SIZES, ids=lambda size: "{}x{}".format(*size))
 @pytest.mark.parametrize("name", KEYS)
-async def test_a_screen_draws_its_expected_frame(user, name, size):
+async def test_a_screen_draws_its_expected_frame(user, monkeypatch, name, size):
     if name == "items":
         item_run(user.claude, "/srv/shop", NOW - 330 * MINUTE, DEMO_ITEMS).write(NOW)
     elif name in ("overview", "among-others"):
@@ -109,6 +126,10 @@ async def test_a_screen_draws_its_expected_frame(user, name, size):
         write_usage(user.claude, several=name == "usage-of-all")
     elif name == "morning":
         write_all(night_of_a_limit(user.claude, NOW - 10 * HOUR), NOW)
+    elif name == "time-split":
+        port_run(user.claude, 4, start=NOW - 5 * HOUR).write()
+    elif name == "resume":
+        write_stopped_run(user.claude, monkeypatch)
     elif name != "empty":
         write_night(user.claude)
     path = FRAMES / "{}-{}x{}.txt".format(name, *size)

@@ -296,7 +296,7 @@ def test_a_pictures_borders_have_no_gap(user):
     assert any(y > MARGIN + CELL_HEIGHT * (top + 4) and x < image.width * 0.75 for x, y in ink)
     assert any(y == MARGIN + CELL_HEIGHT * (top + 0.5) and 400 < x < 500 for x, y in ink)
     user.text("snapshot", "-o", "a.svg")
-    assert len(ElementTree.fromstring(Path("a.svg").read_text()).findall("{*}path")) == 3 * 4
+    assert len(ElementTree.fromstring(Path("a.svg").read_text()).findall("{*}path")) == 4 * 4
 
 
 async def test_a_tiny_screen_gives_the_header_to_a_stage(user):

@@ -148,9 +148,10 @@ async def test_it_follows_the_run_and_the_cursor_stays(log):
         assert screen.cursor.startswith("✓ Build")
         await screen.press("n")
         assert screen.cursor.startswith("‖ Commit")
-        await screen.press("n", "r")
+        await screen.press("n")
         assert screen.cursor.startswith("▲ Verify")
-        assert 'resumeFromRunId "wf_live"' in screen.app.clipboard
+        await screen.press("r")
+        assert "resumeFromRunId wf_live" in screen.app.clipboard
 
 
 async def test_from_no_logs_to_the_latest_run_to_a_new_one(user):

@@ -30,8 +30,10 @@ def checked_plan(answer: Json, agents: Collection[str], sources: list[str]) -> P
         spelled_out = any(text.removeprefix("not ") in source for source in sources)
         return clean(text, _VERDICT_SIGNS) if spelled_out else ""
 
+    made = _at_most(MAX_CALLS, answer["calls"])
+    joins = _joins(answer["joins"], len(made))
     calls = []
-    for stage, label, agent, state, branch, verdict, passed in _at_most(MAX_CALLS, answer["calls"]):
+    for stage, label, agent, state, branch, verdict, passed, waits_on in made:
         calls.append(
             AgentCall(
                 stage=clean(stage),
@@ -41,6 +43,7 @@ def checked_plan(answer: Json, agents: Collection[str], sources: list[str]) -> P
                 branch=range(MAX_CALLS + 1).index(branch),
                 verdict=verdict_of(verdict),
                 passed=passed if isinstance(passed, bool) and verdict_of(verdict) else None,
+                waits_on=None if waits_on is None else _places(_at_most(1, waits_on), len(made) + len(joins)),
             )
         )
     futures = [_future(future, len(calls)) for future in _at_most(_MAX_FUTURES, answer["futures"])]
@@ -54,6 +57,7 @@ def checked_plan(answer: Json, agents: Collection[str], sources: list[str]) -> P
         guessed=tuple(dict.fromkeys(map(clean, _at_most(_MAX_STEPS, answer["guessed"])))),
         trouble="",
         if_all_pass=_counts(answer["ifAllPass"]) if "ifAllPass" in answer else None,
+        joins=joins,
     )
 
 
@@ -62,13 +66,25 @@ def _counts(counts: Any) -> tuple[tuple[str, int], ...]:
     return tuple((clean(stage), allowed.index(count)) for stage, count in _at_most(MAX_CALLS, counts))
 
 
+def _joins(joins: Any, calls: int) -> tuple[tuple[int, ...], ...]:
+    if sum(map(len, _at_most(_MAX_EDGES, joins))) > _MAX_EDGES:
+        raise ValueError
+    return tuple(_places(parts, place) for place, parts in enumerate(joins, calls))
+
+
+def _places(places: Any, before: int) -> tuple[int, ...]:
+    if not all(type(place) is int and 0 <= place < before for place in places):
+        raise ValueError
+    return tuple(places)
+
+
 def _future(future: Json, calls: int) -> Future:
     steps, edges = [], 0
     for place, (stage, waits_on) in enumerate(_at_most(_MAX_STEPS, future["steps"]), calls):
         edges += len(waits_on)
-        if edges > _MAX_EDGES or not all(type(other) is int and 0 <= other < place for other in waits_on):
+        if edges > _MAX_EDGES:
             raise ValueError
-        steps.append(Step(None if stage is None else clean(stage), tuple(waits_on)))
+        steps.append(Step(None if stage is None else clean(stage), _places(waits_on, place)))
     if not future["weight"] > 0:
         raise ValueError
     return Future(float(future["weight"]), tuple(steps), future["whole"] is True)

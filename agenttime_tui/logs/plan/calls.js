@@ -1,7 +1,9 @@
-// The calls as they leave the sandbox: with their item's branch, their verdict and no other text.
+// The calls as they leave the sandbox: with their item's branch, their verdict, what they waited on
+// and no other text.
 
 const LABEL_SIGNS = 200
 const PROMPT_OPENING = 32
+const MAX_JOINED = 20000 // the parts of all joins together
 const VERDICT_NAME = /verdict|status|decision|outcome|result/i
 
 // The indexes of the fans in which a branch makes one start after another.
@@ -91,14 +93,37 @@ function stateOf(call, status) {
   return call.job ? 'running' : 'queued'
 }
 
+// The points at which the script waited for several calls, the earliest first. Null if there are too many.
+function joinsOf(calls) {
+  const joins = new Set()
+  const toSee = calls.map(call => call.awaited)
+  let parts = 0
+  while (toSee.length && parts <= MAX_JOINED) {
+    const node = toSee.pop()
+    if (!node?.parts || joins.has(node)) continue
+    joins.add(node)
+    parts += node.parts.length + 1
+    for (const part of node.parts) toSee.push(part)
+  }
+  return parts > MAX_JOINED ? null : [...joins].sort((one, other) => one.order - other.order)
+}
+
 function describeCalls({ run, status }, inTurn) {
   const branches = branchNumbers(run, inTurn)
-  return run.calls.map(call => [
+  const joins = joinsOf(run.calls)
+  const places = new Map([...run.calls, ...(joins ?? [])].map((node, place) => [node, place]))
+  const waitsOn = ({ awaited }) => {
+    if (!joins || awaited?.timer) return null
+    return awaited ? [places.get(awaited)] : []
+  }
+  const calls = run.calls.map(call => [
     call.stage.slice(0, LABEL_SIGNS),
     (call.shownLabel ??= ownLabel(call)),
     call.job?.agent ?? '',
     stateOf(call, status),
     branches[call.index],
     ...verdictOf(call, run),
+    waitsOn(call),
   ])
+  return { calls, joins: (joins ?? []).map(join => join.parts.map(part => places.get(part))) }
 }

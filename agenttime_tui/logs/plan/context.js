@@ -1,9 +1,10 @@
-// Carries two things across each `await`: what the code has waited for, and which branch it is in.
+// Carries across each `await` what the code has waited for, and which branch it is in. Its `cause` keeps
+// only what is still to end, for the futures. Its `awaited` keeps all, for the calls that were made.
 //
 // A cause is a call or a join of several. A fan is one `parallel`, `pipeline` or `Promise.all`, and has a
 // branch for each item. A start is a call or a fan; `start.branch` is the branch that made it, or null.
 
-const TOP = { cause: null, branch: null }
+const TOP = { cause: null, branch: null, awaited: null }
 const SETTLED_IN = Symbol('the context in which a promise settled')
 const nativeThen = Promise.prototype.then
 let here = TOP
@@ -36,7 +37,9 @@ function resumeAfter(promise, before) {
   const settled = (promise[SETTLED_IN] ??= here)
   const branch = adoptedFrom(settled.branch, before.branch) ? settled.branch : before.branch
   const cause = follows(settled.cause, before.cause) ? settled.cause : joined([settled.cause, before.cause])
-  here = cause === settled.cause && branch === settled.branch ? settled : { cause, branch }
+  const awaited = both(settled.awaited, before.awaited)
+  const same = cause === settled.cause && branch === settled.branch && awaited === settled.awaited
+  here = same ? settled : { cause, branch, awaited }
 }
 
 // The branches of a `Promise.all` are made only after their first `await`.
@@ -65,6 +68,29 @@ function joined(causes) {
   const parts = [...new Set(causes.filter(isAhead))]
   if (parts.length < 2) return parts[0] ?? causes.find(Boolean) ?? null
   return { order: ++nodesMade, ahead: true, cause: parts[0], parts }
+}
+
+function both(one, other) {
+  if (comesAfter(one, other)) return one
+  return comesAfter(other, one) ? other : allOf([one, other])
+}
+
+function comesAfter(later, earlier) {
+  if (!earlier) return true
+  let node = later
+  while (node && node.order > earlier.order && !node.parts?.includes(earlier)) node = node.awaited
+  return node === earlier || Boolean(node?.parts?.includes(earlier))
+}
+
+function allOf(awaited) {
+  const parts = [...new Set(awaited.filter(Boolean))]
+  return parts.length < 2 ? (parts[0] ?? null) : { order: ++nodesMade, awaited: parts[0], parts }
+}
+
+// What follows a timer did not begin when the calls before it ended.
+function afterTimer(context) {
+  const { awaited } = context
+  return { ...context, awaited: { order: ++nodesMade, awaited, parts: awaited ? [awaited] : [], timer: true } }
 }
 
 // Outermost first.

@@ -34,7 +34,7 @@ def launches_of(folders: Sequence[str], run_id: str, journal: Journal) -> list[L
     found = (call for session in sessions for call in launching_calls(f"{session}.jsonl", run_id))
     calls = sorted({call.id or call.at: call for call in found}.values(), key=lambda call: call.at)
     records = sorted(filter(None, (_record(session, run_id) for session in sessions)), key=_ended_at)
-    copies = _copies(sessions, run_id)
+    copies = script_copies(sessions, run_id)
     if calls:
         launches = [_called(call, calls, records, copies, folders) for call in calls]
     elif records:
@@ -123,7 +123,7 @@ def _script_in(fields: Json) -> str | None:
     return script if isinstance(script, str) else None
 
 
-def _copies(sessions: list[str], run_id: str) -> list[str]:
+def script_copies(sessions: list[str], run_id: str) -> list[str]:
     folders = [os.path.join(session, "workflows", "scripts") for session in sessions]
     return [
         os.path.join(folder, name)

@@ -29,7 +29,7 @@ function* main() {
 function* answer(log, facts, moment) {
   const after = log.entries.slice(0, moment).findLast(entry => isEnd(entry) && entry.agent)?.agent ?? ''
   const outlook = new Outlook(facts)
-  const plan = ahead => toJson({ moment, after, calls: describeCalls(facts, outlook.fansInTurn), ...ahead })
+  const plan = ahead => toJson({ moment, after, ...describeCalls(facts, outlook.fansInTurn), ...ahead })
   // In case a stand-in makes the script hang.
   yield plan(knownFutures(facts))
   yield* outlook.learnVerdicts()

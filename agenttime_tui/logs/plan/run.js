@@ -124,6 +124,7 @@ class Run {
       index: this.calls.length,
       ahead: true,
       cause: here.cause,
+      awaited: here.awaited,
       branch: here.branch,
       prompt: this.keepsPrompts ? text : text.slice(0, 40),
       label: options?.label == null ? null : String(options.label),
@@ -143,7 +144,7 @@ class Run {
   *end(call, value, throws = false) {
     call.open = false
     call.ahead = this.onStandIns
-    here = call.promise[SETTLED_IN] = { cause: call, branch: call.branch }
+    here = call.promise[SETTLED_IN] = { cause: call, branch: call.branch, awaited: call }
     if (throws) call.reject(new Error('the agent gave no result'))
     else call.resolve(value)
     call.promise = call.resolve = call.reject = null // they hold the result
@@ -185,7 +186,7 @@ class Run {
     const running = this.samples ? items.slice(0, SAMPLE_ITEMS) : items
     this.sampled ||= running.length < items.length
     const results = Array.from(running, (item, index) => {
-      here = { cause: outer.cause, branch: { fan } }
+      here = { ...outer, branch: { fan } }
       return whenSettled(work(item, index), undefined, failed)
     })
     while (results.length < items.length) results.push(results[results.length % SAMPLE_ITEMS])
@@ -227,7 +228,8 @@ class Run {
     const leave = value => {
       const causes = promises.map(promise => promise[SETTLED_IN]?.cause ?? null)
       const cause = causes.some(isAhead) ? joined(causes) : here.cause
-      here = result[SETTLED_IN] = { cause, branch: fan.branch }
+      const awaited = allOf(promises.map(promise => promise[SETTLED_IN]?.awaited))
+      here = result[SETTLED_IN] = { cause, branch: fan.branch, awaited }
       return value
     }
     const result = whenSettled(all, leave, error => {
@@ -253,7 +255,8 @@ class Run {
 
   setTimer(callback, delay) {
     if (++this.timersSet > MAX_TIMERS) return void this.halt()
-    const timer = { id: this.timersSet, due: this.clock + (Number(delay) || 0), context: here, callback }
+    const context = Number(delay) > 0 ? afterTimer(here) : here
+    const timer = { id: this.timersSet, due: this.clock + (Number(delay) || 0), context, callback }
     this.timers.splice(this.timers.findLastIndex(other => other.due <= timer.due) + 1, 0, timer)
     return timer.id
   }

@@ -29,6 +29,7 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
     TITLE: ClassVar[str]
     OPENS: ClassVar[Opens | None] = None  # what its rows' keys are
     HAS_LANES: ClassVar[bool] = False  # it needs the calls of the agents in sight
+    IN_PICTURES: ClassVar[bool] = True  # not if it shows paths
     FOLLOWS: ClassVar[bool] = True  # until it is moved, the cursor goes wherever the content's `start` does
     MARKS_WITHOUT_FOCUS: ClassVar[bool] = False  # its cursor moves while the user types elsewhere
     ROWS_WRAP: ClassVar[bool] = False  # a line with no key belongs to the row above it

@@ -21,7 +21,7 @@ class StageLanesPanel(Panel[OneStage]):
     FOLLOWS = False  # the cursor stays put when the critical path moves
 
     def view(self, subject: OneStage, frame: Frame, viewing: Viewing) -> Content:
-        return stage_lanes(subject.stage, subject.snapshot.run.now, frame.details, viewing)
+        return stage_lanes(subject.snapshot, subject.stage, frame.details, viewing)
 
 
 class PastValuesPanel(Panel[OneStage]):
