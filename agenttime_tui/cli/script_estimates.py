@@ -7,10 +7,10 @@ from agenttime_tui.cli import values
 from agenttime_tui.cli.work_folder import save_and_tell
 from agenttime_tui.errors import Problem
 from agenttime_tui.library.library import Library
-from agenttime_tui.logs.slot_setting import MOST_SLOTS
 from agenttime_tui.project.folders import project_folder
 from agenttime_tui.project.saving import Stamp
 from agenttime_tui.project.work import find_spec, folder_for_script
+from agenttime_tui.timing.jobs import MOST_SLOTS
 from agenttime_tui.views.tables import Result
 
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from agenttime_tui.estimates.figures import SIMULATED, TOTAL, between, range_object
 from agenttime_tui.estimates.ranges import RANGE_SHARE
-from agenttime_tui.estimates.script_answer import ScriptAnswer, SlotsFrom
+from agenttime_tui.estimates.script_answer import Limits, ScriptAnswer, SlotsFrom
 from agenttime_tui.estimates.script_estimate import TYPICAL_USD_AN_HOUR, StageEstimate
 from agenttime_tui.forecast.outlook import StageProgress
-from agenttime_tui.text import clean, rough
+from agenttime_tui.text import clean, counted, rough
+from agenttime_tui.timing.readings import WEEK, window_key
 from agenttime_tui.views.formats import clock, hours, iso
 from agenttime_tui.views.money import NO_BILL, about, dollars, rounded
 from agenttime_tui.views.tables import Result, Table, as_markdown
@@ -42,14 +43,54 @@ def script_file_text(answer: ScriptAnswer) -> str:
 
 
 def _lead(answer: ScriptAnswer) -> list[str]:
-    estimate, finish = answer.estimate, answer.estimate.finish
+    estimate, finish = answer.estimate, answer.finish
     working = estimate.working
     ends, by = (clock(moment, answer.now) for moment in (finish.p50_at, finish.p90_at))
     agents = _agents(estimate.progress.run, "about ", "at least {}")
+    waits = (
+        f" That includes {rough(finish.limit_wait_s)} of waiting for usage limits."
+        if finish.limit_wait_s
+        else ""
+    )
     return [
         f"About {rough(working.middle)} of work, most likely {between(working.low, working.high)}.",
-        f"Launched now, it would end about {ends}, and by {by} at p90.",
+        f"Launched now, it would end about {ends}, and by {by} at p90.{waits}",
         f"Agents: {agents}. Cost: about {about(estimate.cost_usd).removeprefix('~')}.",
+        *_usage(answer.limits, answer.now),
+    ]
+
+
+def _usage(limits: Limits | None, now: float) -> list[str]:
+    if not limits:
+        return ["Its share of your usage limits is not known. `agenttime setup` connects the readings."]
+    lines = []
+    for window in limits.windows:
+        name = "week" if window.window_s == WEEK else f"{window.window_s // 3600}-hour window"
+        used = f"{int(window.percent)}% is used, and it resets {clock(window.resets_at, now)}"
+        share, full_at = limits.at_p50.percents[window.window_s], limits.at_p50.full_at.get(window.window_s)
+        takes = "an unknown share" if share is None else f"about {max(share, 1):.0f}%"
+        line = f"It takes {takes} of the {name}; {used}."
+        if full_at and window.percent < 100:
+            beside = f", with {counted(limits.live_runs, 'live run')}" if limits.live_runs else ""
+            line += f" It would be full about {clock(full_at, now)}{beside}."
+        lines.append(line)
+    if limits.at_p50.wait_s:
+        lines.append("A headless run does not wait for a reset: it would fail at the limit.")
+    return lines
+
+
+def _quota(limits: Limits) -> list[Json]:
+    shares = limits.at_p50.percents
+    return [
+        {
+            "window": window_key(window.window_s),
+            "used_percent": round(window.percent, 1),
+            "takes_percent": None if (share := shares[window.window_s]) is None else round(share, 1),
+            "resets_at": iso(window.resets_at),
+            "full_at": iso(limits.at_p50.full_at.get(window.window_s)),
+            "from": window.reading.source,
+        }
+        for window in limits.windows
     ]
 
 
@@ -101,7 +142,7 @@ def _stage_object(stage: StageEstimate) -> Json:
 
 
 def _document(answer: ScriptAnswer) -> Json:
-    estimate, finish = answer.estimate, answer.estimate.finish
+    estimate, finish = answer.estimate, answer.finish
     return {
         "title": answer.name,
         "script": clean(answer.path, 4096),
@@ -115,11 +156,13 @@ def _document(answer: ScriptAnswer) -> Json:
         "range_share": RANGE_SHARE,
         "cost_usd": rounded(estimate.cost_usd),
         "cost_from": "typical" if estimate.cost_is_typical else "history",
+        "quota": _quota(answer.limits) if answer.limits else [],
         "finish": {
             "p50": iso(finish.p50_at),
             "p90": iso(finish.p90_at),
             "p50_left_s": round(finish.p50_left_s, 3),
             "p90_left_s": round(finish.p90_left_s, 3),
+            "limit_wait_s": None if finish.limit_wait_s is None else round(finish.limit_wait_s, 3),
             "basis": finish.basis,
         },
         "similar_runs": list(estimate.similar),

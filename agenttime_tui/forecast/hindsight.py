@@ -9,11 +9,11 @@ from agenttime_tui.timing.critical_path import critical_path
 from agenttime_tui.timing.intervals import length
 from agenttime_tui.timing.items import Item
 from agenttime_tui.timing.job_graph import JobGraph
+from agenttime_tui.timing.jobs import MOST_SLOTS
 from agenttime_tui.timing.model import Run
 from agenttime_tui.timing.plan import Plan
 from agenttime_tui.timing.time_split import TimeSplit, time_split
 
-MOST_SLOTS = 256  # that the client can be given
 _MOST_MISS = 0.15  # by which the simulation may miss the run as it was, and still be trusted
 _AS_GOOD = 1.01
 

@@ -4,9 +4,7 @@ import os
 from collections.abc import Sequence
 
 from agenttime_tui.logs.client_settings import settings_in, settings_path
-
-SLOTS_VARIABLE = "CLAUDE_CODE_WORKFLOW_MAX_CONCURRENT_AGENTS"
-MOST_SLOTS = 256
+from agenttime_tui.timing.jobs import MOST_SLOTS, SLOTS_VARIABLE
 
 
 def slots_set(project: str, configs: Sequence[str]) -> int | None:

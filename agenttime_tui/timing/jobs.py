@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 from agenttime_tui.timing.intervals import Interval, length
 from agenttime_tui.timing.model import Agent, Run, Stage
 
+SLOTS_VARIABLE = "CLAUDE_CODE_WORKFLOW_MAX_CONCURRENT_AGENTS"  # by which the user sets the slots
+MOST_SLOTS = 256
 _HANDOVER_S = 1.0  # one agent's last line can follow the next one's first by a moment
 _TOGETHER_S = 5.0  # agents that are asked for at once start within this
 

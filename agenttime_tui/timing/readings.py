@@ -16,3 +16,8 @@ class Reading(NamedTuple):
     resets_at: float
     window_s: int  # its length; 0 for a limit that was hit, which does not say
     source: ReadingSource
+
+
+def window_key(window_s: int) -> str:
+    """As the client names it."""
+    return {FIVE_HOURS: "five_hour", WEEK: "seven_day"}.get(window_s, f"{window_s // 60}_minute")

@@ -9,7 +9,7 @@ from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.forecast.outlook import Progress, StageOutlook, StageProgress, UsageWindow
 from agenttime_tui.timing.items import Item
 from agenttime_tui.timing.model import Agent, Clocks, Run, Stage, project_name
-from agenttime_tui.timing.readings import FIVE_HOURS, WEEK
+from agenttime_tui.timing.readings import window_key
 from agenttime_tui.views.formats import iso
 from agenttime_tui.views.money import agent_cost, cost_fields, item_costs, rounded, stage_cost
 from agenttime_tui.views.resume import resume_fields
@@ -125,9 +125,8 @@ def _progress_object(progress: Progress) -> Json:
 
 
 def _window_object(window: UsageWindow) -> Json:
-    name = {FIVE_HOURS: "five_hour", WEEK: "seven_day"}.get(window.window_s)
     return {
-        "window": name or f"{window.window_s // 60}_minute",
+        "window": window_key(window.window_s),
         "used_percent": window.percent,
         "resets_at": iso(window.resets_at),
         "full_at": iso(window.full_at),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import counted, rough, span
+from agenttime_tui.timing.jobs import SLOTS_VARIABLE
 from agenttime_tui.timing.time_split import CLOCK_KINDS, Share, ShareKind, TimeSplit, WaitedFor
 from agenttime_tui.views.columns import Column, figures, table, words
 from agenttime_tui.views.content import NOTHING, Content, Viewing
@@ -16,7 +17,6 @@ from agenttime_tui.views.tables import Table
 if TYPE_CHECKING:
     from agenttime_tui.forecast.hindsight import Queue
 
-SLOTS_VARIABLE = "CLAUDE_CODE_WORKFLOW_MAX_CONCURRENT_AGENTS"
 TITLE = "Where the time went"
 _NAMES: dict[ShareKind, str] = {
     "model": "model",

@@ -4,11 +4,12 @@ import json
 import time
 
 import pytest
-from runs import DAY, LONG_AGO, MINUTE
+from runs import DAY, HOUR, LONG_AGO, MINUTE
+from usage_logs import hand
 
 from agenttime_tui.demo.item_run import Call, play
 from agenttime_tui.demo.logs import RunLog
-from agenttime_tui.logs.slot_setting import SLOTS_VARIABLE
+from agenttime_tui.timing.jobs import SLOTS_VARIABLE
 
 META = "export const meta = { name: 'port', phases: [{ title: 'Port' }, { title: 'Ship' }] }\n"
 BODY = """
@@ -151,3 +152,19 @@ def test_a_saved_total_counts_whatever_the_stages_are_called(user, project, titl
     log.record()
     log.write()
     assert user.json("audit")["estimated"] == pytest.approx(answer["working"], abs=30)
+
+
+def test_it_says_what_share_of_a_window_it_takes_and_waits_for_the_reset(user, project):
+    now = time.time()
+    port(user, project, now - 3 * HOUR).write()
+    assert user.json("estimate", "port.js")["quota"] == []
+    hand(now, (70, now + 2 * HOUR - MINUTE), (10, now + 3 * DAY))
+    answer = user.json("estimate", "port.js")
+    five_hours, week = answer["quota"]
+    assert five_hours["takes_percent"] == pytest.approx(70, rel=0.15)
+    assert week["takes_percent"] is None  # the logs do not reach back to its start
+    assert five_hours["full_at"] and not week["full_at"]
+    fills_after_s = answer["working"]["middle_s"] * 30 / 70
+    assert answer["finish"]["limit_wait_s"] == pytest.approx(2 * HOUR - fills_after_s, rel=0.15)
+    text = user.text("estimate", "port.js")
+    assert "of waiting for usage limits" in text and "A headless run" in text
