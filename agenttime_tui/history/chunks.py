@@ -2,7 +2,8 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import orjson
@@ -30,9 +31,7 @@ class Chunk(NamedTuple):
         data = as_json(rows)
         if len(data) < _LARGE_BYTES or agent == FACTS:
             return cls(agent, revision, _deflate(data, _WINDOW_BITS))
-        from agenttime_tui.zstandard import zstd
-
-        return cls(agent, revision, zstd.compress(data, 1))
+        return cls(agent, revision, _packer()(data))
 
     def rows(self) -> list[Any]:
         try:
@@ -43,6 +42,14 @@ class Chunk(NamedTuple):
 
     def checksum(self, run: int) -> int:
         return checksum(f"{run} {self.revision} {self.agent}", self.body)
+
+
+@cache
+def _packer() -> Callable[[bytes], bytes]:
+    """One for all chunks, as setting it up takes as long as packing one."""
+    from agenttime_tui.zstandard import zstd
+
+    return partial(zstd.ZstdCompressor(level=1).compress, mode=zstd.ZstdCompressor.FLUSH_FRAME)
 
 
 def _unpacked(body: bytes) -> bytes:

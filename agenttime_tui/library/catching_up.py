@@ -149,10 +149,13 @@ class CatchingUp:
             if self.is_due(head, files) and (head or files):
                 due[source.id], listed[source.id] = source, files
         backlog = [due[name] for name in due if name not in heads or self.must_read_again(heads[name])]
-        for run_id in self._read_in_workers(backlog, listed, heads):
-            del due[run_id]
+        finished = self._read_in_workers(backlog, listed, heads)
         if running is None:
             running = clients(self._where) if due else []
+        open_sessions = {client.session for client in running}
+        for run_id in finished:  # workers know of no client, and a quiet run lives as long as its client
+            if open_sessions.isdisjoint(origin.session for origin in due[run_id].origins):
+                del due[run_id]
         readers = self.saved_in_turns(self.read_unsaved(source, running) for source in due.values())
         return [reader for reader in readers if reader.head.live]
 
@@ -171,10 +174,10 @@ class CatchingUp:
     def _read_in_workers(
         self, sources: list[Source], listed: Mapping[str, list[LogFile]], heads: Mapping[str, Head]
     ) -> list[str]:
-        """If there is enough to read. Returns those that need no further look."""
+        """If there is enough to read. Returns those that have ended, and were saved whole."""
         sizes = {source.id: _size(listed.get(source.id, [])) for source in sources}
         total = sum(sizes.values())
-        if total < _LARGE_BYTES or len(sources) < 2:
+        if total < _LARGE_BYTES:
             return []
         from agenttime_tui.library.backlog import Job, read_backlog
 
@@ -189,11 +192,13 @@ class CatchingUp:
             has_same_store = generation == self._store.generation
             updates = [update for job, update in turn if update and (has_same_store or not job.stored)]
             for update, saved in zip(updates, self._store.save(updates), strict=True):
-                if saved and not update.head.live:
+                if saved and not self.is_due(update.head):
                     finished.append(update.head.id)
             done += sum(job.size for job, _ in turn)
-            if self._progress:
+            if self._progress and done < total:
                 self._progress(done, total)
+        if self._progress:
+            self._progress(total, total)
         return finished
 
 

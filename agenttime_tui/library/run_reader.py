@@ -124,6 +124,12 @@ class RunReader:
         ended = {agent for agent, own in standings.items() if own.word in ("result", "failed")}
         self._hot = [file for file in files if file.role != "meta" and file.agent not in ended]
 
+    def read_transcripts(self, files: list[LogFile], now: float) -> None:
+        """Those of some agents of a new workflow run, so that another reader can go on from there."""
+        self.learn(self._origins.values())
+        for news in self._logs.read(files, now):
+            self.known.add_events(news.agent, news.events)
+
     def glance(self, now: float) -> None:
         """As `read`, but while only transcripts grow it looks at no file of an agent that has ended."""
         moved = any(find.stamp(path) != seen for path, seen in self._folder_stamps.items())

@@ -174,7 +174,8 @@ class AgentState:
                     if self.requests > 1:
                         self._end_retries(at)
                     if self.action != REPLY and self.action != CALL:
-                        self.reply_s += min(at - self.asked, LONG_WAIT_S)
+                        waited = at - self.asked
+                        self.reply_s += waited if waited < LONG_WAIT_S else LONG_WAIT_S
                         self.served = self.asked
                         if self.action == RESULT:
                             calls.clear()  # their results were lost, or the model would not speak

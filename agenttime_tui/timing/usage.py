@@ -1,6 +1,7 @@
 """Adds up tokens by the price that they have."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from agenttime_tui.timing.events import Advice, Event, Reply
@@ -13,11 +14,11 @@ _SIZES = (0, *REQUEST_SIZES)
 
 def usage_of(model: str, replies: Iterable[Event]) -> list[ModelUse]:
     """`replies` has one line for each message."""
-    groups: dict[tuple[int, bool, bool], list[Event]] = {}
+    groups: dict[tuple[int, bool, bool], list[Event]] = defaultdict(list)
     for event in replies:  # once for each message of an index, so without making a `Reply` of each
         size = _SIZES[bisect_left(REQUEST_SIZES, event[3] + event[5] + event[6])]
         is_whole = len(event) > 12
-        groups.setdefault((size, is_whole and event[10], is_whole and event[12]), []).append(event)
+        groups[size, is_whole and event[10], is_whole and event[12]].append(event)
     return [ModelUse(model, *_sums(own), *price_class) for price_class, own in groups.items()]
 
 

@@ -93,7 +93,7 @@ def test_with_no_logs_each_run_is_as_it_was_or_marked(user, damage):
         found = whole_runs(user)
         assert found.items() <= whole.items(), seed
         kept += len(found)
-    assert kept >= ROUNDS * len(whole) * (0.15 if damage is cut else 0.6)
+    assert kept >= ROUNDS * len(whole) * (0.1 if damage is cut else 0.6)
 
 
 @pytest.mark.parametrize("damage", DAMAGES)

@@ -1,6 +1,7 @@
 """The processes that read a large backlog never outlive the command."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -8,8 +9,12 @@ import time
 from contextlib import contextmanager, suppress
 
 import pytest
+from conftest import SHARED, needs_shared
+from runs import write_client
 
 from agenttime_tui.demo.logs import RunLog
+from agenttime_tui.demo.sessions import write_sessions
+from agenttime_tui.timing.model import OVER
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it needs signals, `ps` and process groups")
 
@@ -97,3 +102,61 @@ def test_workers_that_cannot_be_forked_give_the_same(user, monkeypatch):
     monkeypatch.setattr("threading.active_count", lambda: 2)
     monkeypatch.setattr("agenttime_tui.library.library.Library.read", None)  # workers must do it all
     assert user.text("runs", "--csv") == forked
+
+
+def split_and_whole(user, monkeypatch):
+    """The runs as JSON and as an export: read with each agent as a part, and read in one process."""
+    monkeypatch.setattr("agenttime_tui.library.backlog._PART_BYTES", 1)
+    monkeypatch.setattr("agenttime_tui.library.backlog._LARGE_SHARE", 0)
+    for module in ("catching_up", "library"):  # what they note of a client has the present time
+        monkeypatch.setattr(f"agenttime_tui.library.{module}.clients", lambda where: [])
+    results = []
+    for large_bytes in (0, float("inf")):
+        monkeypatch.setattr("agenttime_tui.library.catching_up._LARGE_BYTES", large_bytes)
+        shutil.rmtree(user.data, ignore_errors=True)
+        ended = [run for run in user.json("runs") if run["state"] in OVER]
+        results.append((ended, user.text("history", "export").splitlines()[1:]))
+    return results
+
+
+def test_a_run_that_is_split_among_workers_is_the_same_and_goes_on(user, monkeypatch):
+    log = RunLog(user.claude, "wf_large")
+    agents = [log.agent(f"b{n}", "Build", START + n).work(900 + 60 * n).done() for n in range(5)]
+    log.record()
+    log.write(START + 500)
+    with open(agents[2].path, "ab") as transcript:
+        transcript.write(b"damaged\n")
+    split, whole = split_and_whole(user, monkeypatch)
+    assert split == whole and split[0][0]["skipped_lines"] == 1
+    shutil.rmtree(user.data)
+    monkeypatch.setattr("agenttime_tui.library.catching_up._LARGE_BYTES", 0)
+    user.text("runs")
+    log.write()
+    run = user.json("report")
+    assert (run["tokens"], run["skipped_lines"]) == (sum(agent.tokens for agent in agents), 1)
+
+
+@needs_shared
+def test_real_runs_that_are_split_among_workers_are_the_same(user, monkeypatch):
+    for projects in (SHARED / "real-logs").rglob("projects"):
+        monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(projects.parent))
+        if any(projects.rglob("journal.jsonl")):
+            split, whole = split_and_whole(user, monkeypatch)
+            assert split == whole
+
+
+def test_workers_summarize_sessions_as_one_process_does(user, monkeypatch):
+    write_sessions(str(user.claude), "/srv/shop", START)
+    alone = user.json("sessions")
+    shutil.rmtree(user.data)
+    monkeypatch.setattr("agenttime_tui.sessions.stored._LARGE_BYTES", 0)
+    assert len(alone["sessions"]) == 5 and user.json("sessions") == alone
+
+
+def test_a_long_quiet_run_lives_on_with_its_client_though_a_worker_read_it(user, monkeypatch):
+    log = RunLog(user.claude, "wf_quiet")
+    log.agent("build", "Build", time.time() - 8 * 3600).work(60).call()
+    log.write()
+    write_client(user.claude, log.session)
+    monkeypatch.setattr("agenttime_tui.library.catching_up._LARGE_BYTES", 0)
+    assert "Build" in user.text("status")
