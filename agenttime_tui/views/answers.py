@@ -82,7 +82,7 @@ def run_clocks(run: Run, width: int) -> Line:
         figures += [figure("working", "?", "text"), figure("agent", span(clocks.agent_s), "text")]
         figures.append(figure("times from", "the record", "text"))
     else:
-        for name, seconds in wording.time_split(run):
+        for name, seconds in wording.elapsed_parts(run):
             figures.append(figure(name, span(seconds), "warn" if name == "lost to limits" else "text"))
         figures.append(figure("agent", span(clocks.agent_s), "text"))
         figures.append(figure("tokens", compact(clocks.tokens.total), "text"))

@@ -78,7 +78,7 @@ def _footer(snapshot: Snapshot, parts: Sequence[Run], past: Sequence[RunSummary]
     length = partial(hours, exact=exact)
     split = [
         f"{name} {length(s)}"
-        for name, s in wording.time_split(run)
+        for name, s in wording.elapsed_parts(run)
         if name == "working" or length(s) != length(0)
     ]
     sum_of_parts = "working unknown" if clocks.recorded else " + ".join(split)

@@ -207,7 +207,7 @@ def plan_note(snapshot: Snapshot) -> str:
     return f"No plan: {TROUBLES[progress.trouble]}."
 
 
-def time_split(run: Run) -> list[tuple[str, float]]:
+def elapsed_parts(run: Run) -> list[tuple[str, float]]:
     """The parts that add up to its elapsed time, without those of under a second."""
     parts = [("lost to limits", run.limit_s), ("other waiting", run.waiting_s)]
     return [("working", run.clocks.working_s), *(part for part in parts if part[1] >= 1)]

@@ -8,7 +8,7 @@ import sys
 import time
 
 import pytest
-from processes import on_linux
+from processes import Stream, on_linux
 from runs import HOUR, LONG_AGO, MINUTE, PLAN, finished_run, live_run, minutes_ago, write_client
 from screens import terminal
 
@@ -188,6 +188,26 @@ async def test_r_shows_and_copies_it_and_pictures_have_no_path(user):
         assert "/" not in picture(screen.app.screen, "txt").decode()
         await screen.press("y")
         assert screen.app.clipboard == how["request"]
+
+
+async def test_r_on_the_overview_is_for_the_run_under_the_cursor(user):
+    live_run(user.claude)[0].write()
+    log = stopped(cut_run(user, start=minutes_ago(10)))
+    async with terminal() as screen:
+        await screen.shows("stopped", "Runs")
+        for keys in (["g", "r"], ["escape", "G", "r"]):
+            before = screen.app.clipboard
+            await screen.press(*keys)
+            await screen.until(lambda before=before: screen.app.clipboard != before)
+            assert screen.app.frame.snapshot.run.id in screen.app.clipboard
+    assert log.id in before + screen.app.clipboard
+
+
+def test_the_first_object_of_a_stream_has_it(user):
+    log = stopped(cut_run(user))
+    with Stream(user) as stream:
+        first = stream.until(lambda run: True)
+    assert first["resume_with"]["session"] == log.session and first["time_split"]
 
 
 def test_a_snapshot_has_no_path(user):

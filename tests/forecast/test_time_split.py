@@ -114,6 +114,35 @@ def test_the_path_follows_what_the_script_waited_on_and_not_what_ended_last(user
     assert report_of(user, log)["time_split"]["critical_path"] == [build.id, ship.id]
 
 
+STAGES = """
+const all = phase => parallel([0, 1, 2, 3].map(n => () => job(phase, `${phase}:m${n}`)))
+await all('Build')
+await all('Verify')
+"""
+
+
+def fan_out(log, stage, start, lengths, slots):
+    chains = [[Call(f"{stage}:m{n}", stage, length * MINUTE)] for n, length in enumerate(lengths)]
+    return play(log, start, chains, slots)
+
+
+def test_more_slots_do_not_let_a_stage_start_before_the_last_has_ended(user):
+    log = RunLog(user.claude, "wf_stages", plan=("Build", "Verify"), body=JOB + STAGES)
+    fan_out(log, "Verify", fan_out(log, "Build", LONG_AGO, (30, 10, 10, 25), 2), (5, 20, 20, 5), 2)
+    (option,) = report_of(user, log)["time_split"]["more_slots"]
+    assert option["elapsed_s"] == pytest.approx((30 + 20) * MINUTE, abs=2)
+
+
+def test_agents_that_an_edited_script_asked_for_anew_did_not_queue_behind_the_old_ones(user):
+    log = RunLog(user.claude, "wf_edited", plan=("Build", "Verify"), body=JOB + STAGES)
+    log.launched(LONG_AGO - 1)
+    at = fan_out(log, "Verify", fan_out(log, "Build", LONG_AGO, (10,) * 4, 8), (10,) * 4, 8)
+    log.launched(at + HOUR - 1)
+    fan_out(log, "Verify", at + HOUR, (10,) * 4, 8)
+    run = report_of(user, log)
+    assert run["time_split"]["queued"] == 0 and len(run["time_split"]["critical_path"]) == 3
+
+
 def test_an_item_that_went_round_is_named(user):
     item_run(user.claude, "/srv/shop", LONG_AGO, {"cart": 1, "tax": 4, "mail": 1}).write()
     run = user.json("report")
