@@ -20,7 +20,11 @@ _LISTED_EVENTS = 8
 def audit_result(answer: AuditAnswer) -> Result:
     audit, run = answer.audit, answer.audit.run
     total = Line(TOTAL if run.release else WORKING, audit.estimated.middle, audit.actual_s)
-    sums = [line._replace(name=line.name.capitalize()) for line in (*audit.parts, total)]
+    by_stage_only = any(line.estimated_s for line in audit.stages) and not any(
+        line.estimated_s for line in audit.parts
+    )
+    parts = () if by_stage_only else audit.parts
+    sums = [line._replace(name=line.name.capitalize()) for line in (*parts, total)]
     header = ["stage", "estimated", "actual" if run.scorable else "so far", "difference"]
     rows = [_row(line, run.scorable) for line in (*audit.stages, *sums)]
     notes = [_elapsed(audit), _how_matched(answer), *audit.saved.remarks]
