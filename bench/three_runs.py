@@ -31,6 +31,12 @@ def _status(place: Place, lives: list[Live]) -> Timing:
     return place.agenttime("status", client_input(lives[0]), expect=" | ")
 
 
+def _status_with_news(place: Place, lives: list[Live]) -> Timing:
+    """An agent has started, so the last line does not serve."""
+    lives[0].run.begin("Build", time.time()).flush()
+    return _status(place, lives)
+
+
 def three_runs(stand: Stand) -> Iterator[Row]:
     for corpus in ("10 MB", "1,000 runs"):
         place = stand.indexed(corpus)
@@ -38,11 +44,11 @@ def three_runs(stand: Stand) -> Iterator[Row]:
             place.agenttime("runs")
             _status(place, lives)
             time.sleep(2)  # for their plans, which a process of its own makes once
-            ours, floor = stand.race(
-                21, partial(_status, place, lives), partial(place.python, "-c", BARE_START)
-            )
-        work = f"`status`, three live runs growing, {corpus} indexed"
-        yield within(work, 2, f'`python -c "{BARE_START}"`', ours.wall_s, floor.wall_s)
+            bare = partial(place.python, "-c", BARE_START)
+            for what, trial in (("growing", _status), ("one with a new agent", _status_with_news)):
+                ours, floor = stand.race(21, partial(trial, place, lives), bare)
+                work = f"`status`, three live runs, {what}, {corpus} indexed"
+                yield within(work, 2, f'`python -c "{BARE_START}"`', ours.wall_s, floor.wall_s)
     place = stand.indexed("10 MB")
     with _three_live(stand, place):
         place.agenttime("runs")
@@ -59,7 +65,7 @@ def three_runs(stand: Stand) -> Iterator[Row]:
         )
         with watching(stand, place, _OVERVIEW) as terminal:
             for screen in ("the overview", "one run's screen"):
-                terminal.let_run(2)
+                terminal.let_run(21)  # until it takes the user to have left the keys
                 seconds, before = 10 if stand.quick else 30, terminal.cpu_s()
                 terminal.let_run(seconds)
                 share = (terminal.cpu_s() - before) / seconds

@@ -17,18 +17,23 @@ def require_terminal() -> None:
         raise Problem("The screen needs a terminal, with nothing redirected. Try watch --json or report.")
 
 
-def end_on_signals() -> None:
+def end_on_signals(feed: Feed) -> None:
     """A closed terminal or a `kill` ends a watch as Ctrl-C does, with history saved."""
+
+    def end(*_: object) -> None:
+        feed.stop_soon()  # Python drops the exception if it is raised inside a finalizer
+        raise KeyboardInterrupt
+
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+            signal.signal(getattr(signal, name), end)
 
 
 def show(feed: Feed, telling: Telling = SILENT) -> int:
     os.environ.setdefault("ESCDELAY", _ESCAPE_WAIT_MS)  # Textual reads it as it is imported
     from agenttime_tui.tui.app import WatchApp
 
-    end_on_signals()
+    end_on_signals(feed)
     app = WatchApp(feed, telling)
     try:
         app.run()

@@ -8,7 +8,8 @@ from agenttime_tui.library import background_upgrade
 from agenttime_tui.library.readings import keep_readings
 from agenttime_tui.library.resolve import resolve
 from agenttime_tui.logs.status_input import read_status_input
-from agenttime_tui.monitor.status import status_snapshots
+from agenttime_tui.monitor.status import status_runs, status_snapshots
+from agenttime_tui.monitor.status_lines import kept_or_made
 
 if TYPE_CHECKING:
     import argparse
@@ -34,11 +35,15 @@ def run(options: argparse.Namespace) -> None:
         readers = library.catch_up_live(given.transcript)
         if options.run:
             readers = [library.open(resolve(library, options.run).id)]
-        snapshots = status_snapshots(library, readers, given.session, given.folder, alone=bool(options.run))
-        background_upgrade.start_if_behind(library)
-        if not snapshots:
-            return
-        from agenttime_tui.views.status_line import status_line
+        found = status_runs(library, readers, alone=bool(options.run))
 
-        line = status_line(snapshots)
-    print(line.replace("#", "##") if options.tmux else line)
+        def make_line() -> str:
+            from agenttime_tui.views.status_line import status_line
+
+            snapshots = status_snapshots(library, found, given.session, given.folder)
+            return status_line(snapshots) if snapshots else ""
+
+        line = kept_or_made(library, found, given, make_line) if found.runs else ""
+        background_upgrade.start_if_behind(library)
+    if line:
+        print(line.replace("#", "##") if options.tmux else line)

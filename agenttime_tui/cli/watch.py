@@ -54,7 +54,7 @@ def run(options: argparse.Namespace) -> int:
             print(
                 f"No workflow runs yet in {library.looked_in}; waiting. Try: agenttime demo", file=sys.stderr
             )
-        screen.end_on_signals()
+        screen.end_on_signals(watch)
         watch.run(_printer(tell))
     return 0
 

@@ -106,7 +106,9 @@ class CatchingUp:
             self.is_behind = True
             sources = [source for source in sources if source.id not in put_off]
             heads = {run_id: head for run_id, head in heads.items() if run_id not in put_off}
-        readers = self.read_due(sources, heads | self._store.heads("workflow", live_only=True), running)
+        due = self._due(sources, heads | self._store.heads("workflow", live_only=True))
+        read = (self.read_unsaved(source, running) for source in due)
+        readers = self._saving_one_that_grew(read)
         has_news = not put_off and any(touched >= swept for touched, _ in touches)
         if has_news and began - swept > _SWEEP_NOTED_S and generation == self._store.generation:
             self._swept.set(began - _CLOCK_SLACK_S, self._sweep_key)
@@ -135,10 +137,27 @@ class CatchingUp:
         if parts:
             self._store.forget(parts, for_good=False)
 
-    def read_due(
-        self, sources: Iterable[Source], heads: dict[str, Head], running: list[ClientProcess] | None = None
-    ) -> list[RunReader]:
+    def _saving_one_that_grew(self, readers: Iterable[RunReader]) -> list[RunReader]:
+        """Runs whose transcripts have only grown take turns, since saving is a third of the cost of `status`.
+
+        What waits for its turn is still in the logs. Returns the live runs.
+        """
+        live = []
+        for turn in _in_turns(readers):
+            grown = sorted((own for own in turn if own.has_only_grown), key=lambda own: own.head.last)
+            save_all([own for own in turn if own not in grown[1:]], self._clock())
+            live += [own for own in turn if own.head.live]
+        return live
+
+    def read_due(self, sources: Iterable[Source], heads: dict[str, Head]) -> list[RunReader]:
         """Read those of the sources and the stored runs that are due, and return the live ones."""
+        due = self._due(sources, heads)
+        running = clients(self._where) if due else []
+        readers = self.saved_in_turns(self.read_unsaved(source, running) for source in due)
+        return [reader for reader in readers if reader.head.live]
+
+    def _due(self, sources: Iterable[Source], heads: dict[str, Head]) -> list[Source]:
+        """What is left to read here, once workers have taken a large backlog."""
         forgotten = self._store.forgotten()
         due = {head.id: Source(head.id, head.kind, ()) for head in heads.values() if self.is_due(head)}
         listed: dict[str, list[LogFile]] = {}
@@ -150,14 +169,11 @@ class CatchingUp:
                 due[source.id], listed[source.id] = source, files
         backlog = [due[name] for name in due if name not in heads or self.must_read_again(heads[name])]
         finished = self._read_in_workers(backlog, listed, heads)
-        if running is None:
-            running = clients(self._where) if due else []
-        open_sessions = {client.session for client in running}
+        open_sessions = {client.session for client in clients(self._where)} if finished else set()
         for run_id in finished:  # workers know of no client, and a quiet run lives as long as its client
             if open_sessions.isdisjoint(origin.session for origin in due[run_id].origins):
                 del due[run_id]
-        readers = self.saved_in_turns(self.read_unsaved(source, running) for source in due.values())
-        return [reader for reader in readers if reader.head.live]
+        return list(due.values())
 
     def read_unsaved(self, source: Source, running: list[ClientProcess]) -> RunReader:
         reader, now = RunReader(source, self._rules, self._store), self._clock()

@@ -210,6 +210,7 @@ class Library:
 
     def forget(self, run_ids: Sequence[str]) -> None:
         self._store.forget(run_ids)
+        self.notes.status_lines.update(dict.fromkeys(self.notes.status_lines.all()))  # they name runs
 
     def unforget(self, run_ids: Sequence[str]) -> None:
         self._store.unforget(run_ids)

@@ -107,12 +107,17 @@ def _at_path(library: Library, path: str) -> NamedRun | None:
     return None
 
 
+def working_folder() -> str:
+    """Empty if it has been deleted."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return ""
+
+
 def preferred(runs: Iterable[RunSummary | Run], at: float | None = None, folder: str = "") -> str:
     """The live run, this project's first; else the latest. Empty if there is none."""
-    try:
-        folder = folder or os.getcwd()
-    except OSError:
-        folder = ""
+    folder = folder or working_folder()
 
     def rank(run: RunSummary | Run) -> tuple[bool, bool, float]:
         live = run.state not in OVER if at is None else run.end > at

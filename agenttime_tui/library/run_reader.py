@@ -210,6 +210,13 @@ class RunReader:
         return self._signature, len(self.engine.facts), self.alive
 
     @property
+    def has_only_grown(self) -> bool:
+        """It was stored as live, and all that is new is lines of its transcripts."""
+        changed = self.known.rows.changed
+        is_current = self.head.revision == revisions.REVISION
+        return self.head.live and is_current and bool(changed) and FACTS not in changed
+
+    @property
     def skipped(self) -> dict[str, int]:
         return self._logs.skipped()
 

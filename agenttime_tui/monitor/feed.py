@@ -1,6 +1,7 @@
 """What a screen is fed by: a loop, off its thread, that posts frozen frames."""
 
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -20,6 +21,7 @@ from agenttime_tui.timing.model import Agent, GroupBy, Run
 from agenttime_tui.timing.run_summary import RunSummary
 
 _DETAILS_KEPT = 20
+_AT_THE_KEYS_S = 20.0
 _PRESENCE_KEPT_S = 60.0
 
 
@@ -55,6 +57,7 @@ class Feed(ABC):
         self.launches = RunFiles(library, NamedRun(selection.run, selection.run_file).run_files)
         self.presence: Presence | None = None  # a replay and the demo have no use for it
         self._presence_kept_at = 0.0
+        self._key_at: float | None = None
         self.wake = threading.Event()
         self._tasks: deque[Callable[[], None]] = deque()
         self._stopping = False
@@ -85,6 +88,11 @@ class Feed(ABC):
             self._run_tasks()
             self.finish()
 
+    @property
+    def is_attended(self) -> bool:
+        """Whether a key was pressed just now."""
+        return self._key_at is not None and time.monotonic() - self._key_at < _AT_THE_KEYS_S
+
     def _run_tasks(self) -> None:
         while self._tasks:
             self._tasks.popleft()()
@@ -112,14 +120,19 @@ class Feed(ABC):
         self.later(lambda: self._library.notes.theme.set(name))
 
     def note_key(self) -> None:
+        self._key_at = time.monotonic()
         if self.presence:
             self.presence = self.presence.after_key(now := self._library.clock())
             if abs(now - self._presence_kept_at) > _PRESENCE_KEPT_S:
                 self._presence_kept_at = now
                 self.later(partial(self._library.notes.presence.set, list(self.presence)))
 
-    def stop(self) -> None:
+    def stop_soon(self) -> None:
+        """After the present pause. It takes no lock, so a signal's handler may call it."""
         self._stopping = True
+
+    def stop(self) -> None:
+        self.stop_soon()
         self.wake.set()
 
     def reload_history(self) -> None:

@@ -1,13 +1,14 @@
 """The runs that a status line speaks of. It never waits for a replay, and reads only the latest history."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from agenttime_tui.library import background_plans
 from agenttime_tui.library.library import QUICK_HISTORY, Library
-from agenttime_tui.library.plans import request_for, stored_plans
+from agenttime_tui.library.plans import Plans, request_for, stored_plans
 from agenttime_tui.library.resolve import preferred
 from agenttime_tui.library.run_reader import RunReader
 from agenttime_tui.timing.endings import NEWLY_ENDED_S
+from agenttime_tui.timing.model import Run
 
 if TYPE_CHECKING:
     from agenttime_tui.alerts.overview import Entry
@@ -17,14 +18,18 @@ _JUST_ENDED_S = 1800.0
 _LATEST = 8  # runs looked at for those that have newly ended
 
 
-def status_snapshots(
-    library: Library, live: list[RunReader], session: str, folder: str, alone: bool = False
-) -> "list[Snapshot]":
-    """That of `session` leads, or else the worst. With `alone`, no other run than the given one counts.
+class StatusRuns(NamedTuple):
+    now: float
+    runs: list[Run]
+    readers: dict[str, RunReader]
+    plans: dict[str, Plans | None]
+
+
+def status_runs(library: Library, live: list[RunReader], alone: bool) -> StatusRuns:
+    """With `alone`, no other run than the given one counts.
 
     A run that has failed or stopped counts for half an hour, and while others are live for as long as
-    it needs the user. A finish time is most of the work, so only the leading run gets one, unless the
-    usage windows need them all.
+    it needs the user.
     """
     now, readers = library.clock(), {reader.id: reader for reader in live}
     for summary in [] if alone else library.summaries("workflow", _LATEST):
@@ -36,9 +41,16 @@ def status_snapshots(
         library, [i for i, reader in readers.items() if request_for(library, reader, plans[i])]
     )
     runs = [run for reader in readers.values() if (run := reader.snapshot(now))]
-    if not runs:
-        return []
-    # Only now: most of the time no run is live.
+    return StatusRuns(now, runs, readers, plans)
+
+
+def status_snapshots(library: Library, found: StatusRuns, session: str, folder: str) -> "list[Snapshot]":
+    """That of `session` leads, or else the worst.
+
+    A finish time is most of the work, so only the leading run gets one, unless usage needs them all.
+    """
+    now, runs, readers, plans = found
+    # Only now: most of the time no run is live, or the last line still serves.
     from agenttime_tui.alerts.overview import overview_of
     from agenttime_tui.monitor.snapshots import SnapshotMaker
     from agenttime_tui.monitor.still_usage import for_status, has_readings

@@ -25,7 +25,8 @@ from agenttime_tui.timing.run_summary import RunSummary, summary_of
 _SETTLING_S = 30.0  # the last lines of a run can reach the disk after its record
 _SLEPT_S = 90.0  # after the machine slept this long, its agents get as long to stir before a stall rings
 _HISTORY_S = 1.0  # between reloads of a history that keeps changing
-_QUIET_S = 5.0  # between snapshots of a run that writes nothing and has no screen of its own
+_QUIET_S = 6.0  # between snapshots of a run that writes nothing
+_UNATTENDED_S = 2.0  # the same on its own screen, while nobody is at the keys
 
 
 class Watch(Feed):
@@ -56,7 +57,7 @@ class Watch(Feed):
         self._history_at = 0.0
         self._sessions: tuple[object, dict[str, RunSummary]] = (None, {})
         self._overview: tuple[Sequence[Snapshot], Overview] = [], Overview()
-        self._frame: tuple[Selection, Frame] | None = None
+        self._frame: tuple[Sequence[object], Frame] | None = None
 
     @property
     def _busy(self) -> bool:
@@ -87,12 +88,25 @@ class Watch(Feed):
         if not first:  # the first frame does not wait for the watcher
             self._file_events.watch(self._folders(live))
         self._tidy()
-        if self._frame and selection.overview and not (notices or self._busy):
-            asked, frame = self._frame
-            if asked == selection and frame.overview is overview and not (frame.busy or frame.notices):
-                return frame
-        self._frame = selection, self._frame_of(selection, live, overview, notices, first)
-        return self._frame[1]
+        reader = self._live_runs.keep(self._shown) if self._shown else None
+        shown = reader and self._snapshot_of(reader, ticks=not selection.overview)
+        shown = shown and self._usage.applied(shown)
+        parts = overview, shown, self.runs, selection
+        if self._frame and not notices and self._still_holds(*self._frame, parts):
+            return self._frame[1]
+        frame = self._frame_of(selection, live, overview, notices)
+        if reader and shown:
+            frame = self._with_shown(frame, reader, shown, selection, first)
+        self._frame = None if first else (parts, frame)
+        return frame
+
+    def _still_holds(self, made_from: Sequence[object], frame: Frame, parts: Sequence[object]) -> bool:
+        """A screen does not draw the same frame again."""
+        passing = self._busy or frame.busy or frame.planning or frame.notices
+        return not passing and all(map(is_, made_from, parts)) and frame.warnings == self._warnings()
+
+    def _warnings(self) -> tuple[str, ...]:
+        return (*self._library.notices(), *filter(None, [self.command.problem]))
 
     def finish(self) -> None:
         self._file_events.stop()
@@ -119,7 +133,10 @@ class Watch(Feed):
     def _snapshot_of(self, reader: RunReader, ticks: bool = False) -> Snapshot | None:
         """Unless its clocks tick on the screen, the last one serves for a while if nothing was written."""
         plans = self._planner.plans_of(reader)
-        made_from = reader.mark, plans and id(plans), self._now if ticks else self._now // _QUIET_S
+        moment = self._now // _QUIET_S
+        if ticks:
+            moment = self._now if self.is_attended else self._now // _UNATTENDED_S
+        made_from = reader.mark, plans and id(plans), moment
         if reader.id not in self._latest or self._latest[reader.id][0] != made_from:
             run = reader.snapshot(self._now)
             self._latest[reader.id] = made_from, run and self.maker.snapshot(reader, run, plans)
@@ -204,18 +221,13 @@ class Watch(Feed):
         )
 
     def _frame_of(
-        self,
-        selection: Selection,
-        live: dict[str, Snapshot],
-        overview: Overview,
-        notices: Sequence[Notice],
-        first: bool,
+        self, selection: Selection, live: dict[str, Snapshot], overview: Overview, notices: Sequence[Notice]
     ) -> Frame:
         runs, to_read = self.runs, self._live_runs.runs_to_read
         if selection.listing:
             runs = runs | self._session_summaries()
             runs |= {run_id: summary_of(own.run) for run_id, own in live.items()}
-        frame = Frame(
+        return Frame(
             snapshot=None,
             runs=runs,
             live=live,
@@ -225,16 +237,15 @@ class Watch(Feed):
             status=f"reading history, {counted(to_read, 'run')} to go" if to_read else "",
             notices=tuple(notices),
             overview=overview,
-            warnings=(*self._library.notices(), *filter(None, [self.command.problem])),
+            warnings=self._warnings(),
         )
-        reader = self._live_runs.keep(self._shown) if self._shown else None
-        snapshot = reader and self._snapshot_of(reader, ticks=not selection.overview)
-        if not reader or not snapshot:
-            return frame
-        snapshot = self._usage.applied(snapshot)
+
+    def _with_shown(
+        self, frame: Frame, reader: RunReader, snapshot: Snapshot, selection: Selection, first: bool
+    ) -> Frame:
         if not first:  # neither is needed at first sight, and each can take a moment
-            snapshot = self.launches.explain(snapshot)
-            snapshot = self.maker.explained(snapshot, self._planner.plans_of(reader), with_record=not to_read)
+            snapshot, plans = self.launches.explain(snapshot), self._planner.plans_of(reader)
+            snapshot = self.maker.explained(snapshot, plans, with_record=not self._live_runs.runs_to_read)
         run = snapshot.run
         by_label = reader.snapshot(run.now, selection.by) if selection.by != "stage" else None
         return frame._replace(

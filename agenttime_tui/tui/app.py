@@ -85,9 +85,9 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
 
     async def on_frame_ready(self) -> None:
         latest = self._feed_thread.take()
-        if self._feed_thread.crash:
-            self.crash = self._feed_thread.crash
-            self.exit(return_code=1)
+        if self._feed_thread.has_ended:
+            self.crash = self.crash or self._feed_thread.crash
+            self.exit(return_code=1 if self.crash else 0)
             return
         notices = list(self._feed_thread.notices())
         for notice in notices:
@@ -122,7 +122,7 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
         was_away = self.away_since is not None
         if was_away and isinstance(event, events.Key) and event.key == "s":
             return  # a picture of what was missed is worth taking
-        self.note_key()
+        self.feed.note_key()
         if was_away:
             self.redraw()
 

@@ -15,6 +15,7 @@ class FeedThread(threading.Thread):
         self._latest = first
         self._notices = deque(first.notices)
         self._told = threading.Event()
+        self.has_ended = False
         self.crash: Exception | None = None
 
     def run(self) -> None:
@@ -22,7 +23,8 @@ class FeedThread(threading.Thread):
             self._feed.run(self._post)
         except Exception as error:
             self.crash = error
-            self._tell_screen()
+        self.has_ended = True
+        self._tell_screen()
 
     def _post(self, frame: Frame) -> None:
         if frame is self._latest:

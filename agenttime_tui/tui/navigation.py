@@ -4,7 +4,6 @@ The overview and a run's screen are two modes, each with its own stack of screen
 """
 
 import os
-import time
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
@@ -20,8 +19,6 @@ from agenttime_tui.tui.overview_screen import OverviewScreen
 from agenttime_tui.tui.panel_screen import PanelScreen
 from agenttime_tui.tui.panels.panel import Panel
 from agenttime_tui.tui.screens import AgentScreen, CompareScreen, LogScreen, RunScreen, StageScreen
-
-_AT_THE_KEYS_S = 20.0  # after a key, the watch does not change screens by itself
 
 
 class NavigatingApp(BaseApp, inherit_bindings=False):
@@ -39,7 +36,6 @@ class NavigatingApp(BaseApp, inherit_bindings=False):
         self.feed = feed
         self.frozen = False
         self._trail: list[str] = []  # the runs to go back to
-        self._key_at: float | None = None
 
     @property
     def in_overview(self) -> bool:
@@ -55,10 +51,6 @@ class NavigatingApp(BaseApp, inherit_bindings=False):
         return self.screen if self.screen_stack and isinstance(self.screen, PanelScreen) else None
 
     # Frames
-
-    def note_key(self) -> None:
-        self._key_at = time.monotonic()
-        self.feed.note_key()
 
     async def take(self, latest: Frame, notices: Sequence[Notice]) -> None:
         before = self.frame.snapshot
@@ -83,9 +75,8 @@ class NavigatingApp(BaseApp, inherit_bindings=False):
 
     async def _follow_the_runs(self, notices: Sequence[Notice]) -> None:
         """To the overview when there come to be several, or another has news for an absent user; and back."""
-        at_the_keys = self._key_at is not None and time.monotonic() - self._key_at < _AT_THE_KEYS_S
         away = self.away_since is not None
-        if self._named or not self.shown or (at_the_keys and not away):
+        if self._named or not self.shown or (self.feed.is_attended and not away):
             return
         overview, snapshot, at_root = self.frame.overview, self.frame.snapshot, len(self.screen_stack) == 1
         if self.in_overview:

@@ -1,6 +1,7 @@
 """Several runs at once: the overview, the line for the others, and the morning."""
 
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,7 @@ from agenttime_tui.demo.sessions import SessionLog
 from agenttime_tui.monitor.feed import Selection
 from agenttime_tui.monitor.notices import Telling
 from agenttime_tui.monitor.watch import Watch
+from agenttime_tui.views.formats import iso
 
 EVENING = LONG_AGO + 8 * DAY
 
@@ -237,3 +239,32 @@ def test_an_update_on_all_runs_has_a_line_a_run(user):
 def test_with_no_runs_a_picture_of_all_says_so(user):
     finished_run(user.claude).write()
     assert "No run is live or newly ended." in user.text("snapshot", "--all")
+
+
+def test_a_status_line_is_kept_only_while_nothing_but_time_has_changed(user):
+    log, builder = live_run(user.claude, name="hush-hush")
+    log.write()
+    assert user.text("status").startswith("● hush-hush: Build")
+    log.agent("verify", "Verify", builder.done(1).at)
+    log.write()
+    assert user.text("status").startswith("● hush-hush: Verify")
+    log.agents[-1].limit(minutes_ago(-60))
+    log.write()
+    assert "limit resets in" in user.text("status")
+    user.text("history", "forget", log.id)
+    assert b"hush-hush" not in (user.data / "history.db").read_bytes()
+
+
+def test_status_alone_keeps_the_lines_of_every_growing_run(user):
+    pairs = [live_run(user.claude, 10, f"wf_{number}", name=f"run{number}") for number in range(3)]
+    for log, _ in pairs:
+        log.write()
+    user.text("status")
+    for log, builder in pairs:
+        builder.call("Probe", 1).result(1)
+        log.write()
+    for _ in pairs:
+        user.text("status")
+    shutil.rmtree(user.claude)
+    for log, builder in pairs:
+        assert user.json("report", log.id)["in_flight"][0]["since"] == iso(builder.at)
