@@ -54,32 +54,39 @@ def quiet(stand: Stand) -> Iterator[Row]:
 
 
 def day(stand: Stand) -> Iterator[Row]:
-    """Every hour, eight agents start and take a step about every 20 seconds."""
-    place, speed, began = stand.indexed("100 runs"), DAY_S / (10 if stand.quick else 24), time.time()
-    run, sizes = Workflow(place.config, Random(f"day {stand.seed}"), began, "live"), []
+    yield _day(stand, "a 24-hour run", 1, LIVE_TITLE)
+    yield _day(stand, "three 24-hour runs", 3, "All runs")
+
+
+def _day(stand: Stand, what: str, count: int, first_words: str) -> Row:
+    """Every hour, eight agents of each run start and take a step about every 20 seconds."""
+    place, began = stand.indexed("100 runs"), time.time()
+    speed = DAY_S / (10 if stand.quick else 24) / count
+    runs = [Workflow(place.config, Random(f"day {stand.seed + n}"), began, "live") for n in range(count)]
+    sizes = []
     try:
         command = [stand.tools.python, "-P", PROGRAMS / "fast_watch.py", str(began), str(speed)]
         with Terminal(place, command) as terminal:
             for hour in range(24):
                 start, stage = began + hour * _HOUR_S, STAGES[hour * len(STAGES) // 24]
-                agents = [run.begin(stage, start) for _ in range(_AGENTS_AN_HOUR)]
+                agents = [(run, run.begin(stage, start)) for run in runs for _ in range(_AGENTS_AN_HOUR)]
                 for minutes in range(5, 61, 5):
-                    for agent in agents:
+                    for _, agent in agents:
                         while agent.at < start + minutes * 60:
                             agent.steps(1)
                         agent.flush()
                     if not hour and minutes == 5:
-                        terminal.wait_for(LIVE_TITLE)
+                        terminal.wait_for(first_words)
                     terminal.let_run(max(0.001, began + (start + minutes * 60 - began) / speed - time.time()))
-                for agent in agents:
+                for run, agent in agents:
                     run.end(agent)
                 sizes.append(terminal.memory_mb())
-            agent = run.begin(STAGES[-1], run.at).call("LastCall")
-            agent.flush()
+            for run in runs:
+                run.begin(STAGES[-1], run.at).call("LastCall").flush()
             terminal.wait_for("LastCall")
             peak = terminal.peak_mb()
     finally:
-        shutil.rmtree(run.session_folder.parent)
+        shutil.rmtree(runs[0].session_folder.parent)
     measured = f"{sizes[5]:.0f} MB at hour 6, {sizes[-1]:.0f} MB at hour 24, peak {peak:.0f} MB"
     met = peak <= _MOST_MB and sizes[-1] <= 1.05 * sizes[5]
-    yield Row("memory of `watch` over a 24-hour run", f"{_MOST_MB} MB, flat (within 5%)", measured, met)
+    return Row(f"memory of `watch` over {what}", f"{_MOST_MB} MB, flat (within 5%)", measured, met)
