@@ -54,7 +54,8 @@ async def test_a_digit_or_a_click_gives_the_focus_and_the_keys_follow_it(crowd):
 
 async def test_a_click_on_the_key_bar_presses_that_key(crowd):
     async with terminal((80, 24)) as screen:
-        await screen.shows("A agents")
+        await screen.shows("from 6 similar runs")
+        await screen.lacks("reading history")  # which moves the keys along
         await screen.click("A agents")
         await screen.shows("by age")
 
