@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench import commands, corpora, night, screens, three_runs
+from bench import commands, corpora, night, screens, three_runs, usage
 from bench.stand import Stand
 from bench.table import Row, Times, markdown
 from bench.tools import AGENTSVIEW, CCUSAGE, CLAUDE_MONITOR, Tools
@@ -20,6 +20,8 @@ ROWS = {
     "index": commands.index,
     "queries": commands.queries,
     "status": commands.status,
+    "usage-status": usage.status,
+    "usage-quiet": usage.quiet,
     "first-frame": screens.first_frame,
     "latency": screens.latency,
     "keys": screens.keys,

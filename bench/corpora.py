@@ -50,6 +50,17 @@ def _sessions(sessions: int, most_turns: int, config: Path, rng: Random) -> None
         log.flush()
 
 
+def _large_sessions(config: Path, rng: Random) -> None:
+    """They reach into the usage windows that are open now."""
+    _SMALL(config, rng)
+    for index in range(4):
+        log = session(config, rng, time.time() - 4 * DAY_S, _PROJECTS[index])
+        log.pace /= 2
+        while log.at < time.time() - 3600:
+            log.prompt().work(100).answer().flush()
+            log.at += 600
+
+
 _SMALL = partial(_runs, 5, 11, 13)
 CORPORA: dict[str, Callable[[Path, Random], None]] = {
     "1 GB": partial(_runs, 100, 11, 80),
@@ -57,6 +68,7 @@ CORPORA: dict[str, Callable[[Path, Random], None]] = {
     "long line": partial(_one_transcript, 50, True),
     "1,000 runs": partial(_runs, 1000, 10, 3),
     "sessions": partial(_sessions, 2000, 7),
+    "large sessions": _large_sessions,
     "100 runs": partial(_runs, 100, 10, 3),
     "1,000 agents": partial(_runs, 1, 1000, 8),
     "100 agents": partial(_runs, 1, 100, 8),

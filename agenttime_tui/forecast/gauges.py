@@ -150,13 +150,25 @@ def _gauge(periods: Sequence[Period], use: LocalUse, now: float) -> Gauge | None
         return gauge._replace(percent=min(percent, 99.0), resets_at=opened_at + last.window_s, estimated=True)
     if last.percent >= 100:
         full_since = last.at if last.source == "limit_hit" else latest.rises[-1].at
-        return gauge._replace(goes_on=use.first_after(full_since + _LATE_REPLIES_S) <= now)
+        late_usd = use.between(min(full_since + _LATE_REPLIES_S, now), now)
+        may_be_rounded = rate and last.source != "limit_hit" and per_usd * late_usd < _LEAST_CLIMB
+        return gauge._replace(goes_on=late_usd > 0 and not may_be_rounded)
     if now - last.at < 2 * recent_s:
         gauge = gauge._replace(other_per_s=gauge.other_per_s + _unseen_pace(latest, per_usd, use))
     carried = last.percent + per_usd * use.between(last.at, now)
     return gauge._replace(
         percent=max(last.percent, min(carried, 99.0))
     )  # only a reading says that it is full
+
+
+def with_sessions_going_on(gauges: Sequence[Gauge], use: LocalUse, now: float) -> list[Gauge]:
+    """For the next hour of a session at work, its last minutes say more than its average over a day."""
+    recent_s = _RECENT * FIVE_HOURS
+    usd_per_s = (use.sessions.by(now) - use.sessions.by(now - recent_s)) / recent_s
+    return [
+        gauge._replace(other_per_s=max(gauge.other_per_s, (gauge.per_usd or 0.0) * usd_per_s))
+        for gauge in gauges
+    ]
 
 
 def _opening(last: Reading, use: LocalUse, now: float) -> float:

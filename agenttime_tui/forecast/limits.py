@@ -15,7 +15,7 @@ _LIGHT, _HEAVY = 0.88, 1.08
 _LULL = 0.3  # what is left of other use, at best
 _YOUNG = 10  # a pace is trusted this many times as far ahead as it has been seen
 _FIRM_POINTS = 20.0  # early in a window, a little use elsewhere can pass for a very high rate
-_NEARLY_FULL = 90.0
+_NEARLY_FULL, _ALL_BUT_FULL = 90.0, 97.0
 
 # What was last shown. A figure stays until the forecast has moved by more than its own doubt.
 Shown = Mapping[str, float]
@@ -190,6 +190,8 @@ class LimitForecast:
             return False
         open_for_s = self._now - (window.resets_at - window.window_s)
         left_s = open_for_s * (100 - window.percent) / window.percent
+        if window.percent >= _ALL_BUT_FULL:  # a run may be many times as fast as the average
+            left_s = min(left_s, notice.possible_s)
         return left_s < min(window.resets_at - self._now, notice.likely_s)
 
     def _to_pause(self, run: LiveRun) -> str:

@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 from zlib import crc32
 
@@ -22,6 +23,8 @@ _MOST_BYTES = 128 << 10  # of one window; a week of readings that rise by tenths
 _REPEAT_S = 300.0  # a reading that has not changed is written again after this, to show that it still holds
 _REAL_DROP = 5.0  # points. Less is another session's reading of a moment ago
 _WAVER_S = 120  # resets that differ by no more share a file
+_LATEST_WINDOWS = 6  # of each length; the rate rests on fewer
+_LATEST_READINGS = 20
 _TAIL_BYTES = 128
 
 
@@ -94,20 +97,29 @@ class ReadingFiles:
     # Reading.
 
     def sizes(self, since: float, until: float) -> dict[tuple[int, int], int]:
-        """Of the windows open in that time, by length and reset: the size of a file that may grow."""
+        """Of the last windows open in that time, by length and reset: the size, if it may grow."""
         stamp = _stat(self._folder)
         # A folder's time is too coarse to trust just after it has changed.
         if not stamp or stamp.st_mtime != self._listed[0] or abs(time.time() - stamp.st_mtime) < 2:
             self._listed = stamp.st_mtime if stamp else 0.0, self._windows()
-        sizes = {}
+        by_length: dict[int, list[int]] = {}
         for window_s, resets_at in self._listed[1]:
             if since <= resets_at and resets_at - window_s <= until + 3600:
+                by_length.setdefault(window_s, []).append(resets_at)
+        sizes = {}
+        for window_s, resets in by_length.items():
+            for resets_at in sorted(resets)[-_LATEST_WINDOWS:]:
                 stat = _stat(self._path(window_s, resets_at)) if resets_at > until else None
                 sizes[window_s, resets_at] = stat.st_size if stat else -1
         return sizes
 
-    def of_window(self, window_s: int, resets_at: int) -> list[Reading]:
+    def of_window(self, window_s: int, resets_at: int, thinned: bool) -> list[Reading]:
+        """`thinned` keeps the latest readings, and of the others about one for each point."""
         rows = _rows(_read(self._path(window_s, resets_at)))
+        if thinned and len(rows) > _LATEST_READINGS:
+            earlier = rows[:-_LATEST_READINGS]
+            steps = [now for before, now in pairwise(earlier) if int(now[1]) != int(before[1])]
+            rows = [earlier[0], *steps, *rows[-_LATEST_READINGS:]]
         return [Reading(at, percent, resets_at, window_s, "status_line") for at, percent in rows]
 
     def _windows(self) -> list[tuple[int, int]]:

@@ -161,7 +161,7 @@ class AccountUse:
             self._windows = {
                 window: known[window]
                 if window in known and known[window][0] == size
-                else (size, self.files.of_window(*window))
+                else (size, self.files.of_window(*window, thinned=not self._is_past))
                 for window, size in sizes.items()
             }
             every = [*hits, *self._logged, *(own for _, kept in self._windows.values() for own in kept)]

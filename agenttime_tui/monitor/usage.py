@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from operator import is_
 from typing import Literal
 from zlib import crc32
 
 from agenttime_tui.alerts.rules import with_limits_ahead
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.forecast.demand import demand_of
-from agenttime_tui.forecast.gauges import Gauge, Period, gauges_of
+from agenttime_tui.forecast.gauges import Gauge, Period, gauges_of, with_sessions_going_on
 from agenttime_tui.forecast.limits import LimitForecast, LiveRun
 from agenttime_tui.forecast.outlook import Finish, Usage
 from agenttime_tui.forecast.windows import Demand
@@ -24,6 +23,7 @@ from agenttime_tui.timing.readings import LOOK_BACK_S
 # background process keeps, all at once, or all at once and as it stood at a past moment.
 Purpose = Literal["watch", "status", "still", "past"]
 
+_QUIET_S = 5.0  # between forecasts while nothing is written
 _SLICE_S = 0.05
 _EVERY_S = (5.0, 120.0)  # the least and the most between a watch's looks at the store
 _REST = 1000  # times the CPU time that the last look took
@@ -86,7 +86,7 @@ class _AccountMeter:
     def update(self, live: Sequence[Snapshot], now: float, history_read: bool) -> None:
         if now < self._now:  # a replay has gone back
             self._shown = {"workflow": {}, "session": {}}
-        self._live, self._now, self.is_current, self._outcomes = live, now, True, None
+        self._live, self._now, self.is_current = live, now, True
         before = self._runs
         self._runs = [own.run for own in live if own.run.kind == "workflow"]
         self._connected = self._connected or self._use.files.connected
@@ -103,10 +103,15 @@ class _AccountMeter:
         runs = [own.run for own in live]
         self._use.follow(self._runs)
         self._periods = self._use.periods(runs, now)
-        states = [(run.id, run.state) for run in runs]
-        basis = (self._periods, states, self._settled, self._connected, now // 60)
-        if basis != self._basis or not all(map(is_, before, self._runs)):
-            self._basis, self._applied = basis, {}
+        basis = (
+            self._periods,
+            list(map(_what_matters, live)),
+            self._settled,
+            self._connected,
+            now // _QUIET_S,
+        )
+        if basis != self._basis or self._purpose != "watch":
+            self._basis, self._outcomes, self._applied = basis, None, {}
 
     def _look(self, history_read: bool) -> None:
         self._looks += 1
@@ -117,6 +122,7 @@ class _AccountMeter:
         began = time.thread_time()
         is_done = self._use.take_in(self._now - LOOK_BACK_S, _SLICE_S)
         self._settled = self._settled or (history_read and is_done)
+        self._basis = None
         least_s, most_s = _EVERY_S
         rest_s = min(max(_REST * (time.thread_time() - began), least_s), most_s)
         self._look_due = time.monotonic() + (rest_s if is_done else 0.5)
@@ -141,14 +147,17 @@ class _AccountMeter:
         ]
 
     def applied(self, snapshot: Snapshot) -> Snapshot:
-        """The same snapshot gets the same answer, for a minute or until a reading or a run changes."""
+        """The same snapshot gets the same answer, for as long as the forecast stands."""
         run = snapshot.run
         if run.id in self._applied and self._applied[run.id][0] is snapshot:
             return self._applied[run.id][1]
         if self._outcomes is None:
             self._outcomes = self._forecast()
-        usage, finish = self._outcomes.get(run.id) or (self._outcomes[""][0], snapshot.outlook.finish)
-        outlook = snapshot.outlook._replace(usage=usage, finish=finish)
+        usage, finish = self._outcomes.get(run.id) or self._outcomes[""]
+        outlook = snapshot.outlook._replace(usage=usage)
+        if finish and outlook.finish:
+            own = outlook.finish._replace(p50_at=finish.p50_at, p90_at=finish.p90_at)
+            outlook = outlook._replace(finish=own._replace(limit_wait_s=finish.limit_wait_s))
         alerts = with_limits_ahead(snapshot.alerts, run, outlook, self._library.settings.silence)
         self._applied[run.id] = snapshot, snapshot._replace(outlook=outlook, alerts=alerts)
         return self._applied[run.id][1]
@@ -166,6 +175,8 @@ class _AccountMeter:
         for kind, own in (("workflow", runs), ("session", self._live_runs("session"))):
             if not own and outcomes:
                 continue
+            if kind == "session":
+                gauges = with_sessions_going_on(gauges, use, self._now)
             forecast = LimitForecast(gauges, use, list((runs | own).values()), self._now, self._shown[kind])
             usage = usage._replace(windows=forecast.windows)
             outcomes.setdefault("", (usage, None))
@@ -198,6 +209,18 @@ class _AccountMeter:
         if all(project_name(other.project) != project for other in alike):
             return f"{project} › {run.name}"
         return f"{run.name} ({run.id})"
+
+
+def _what_matters(snapshot: Snapshot) -> object:
+    """While this stays the same, only the run's clocks have moved."""
+    run, finish = snapshot.run, snapshot.outlook.finish
+    return (
+        run.id,
+        run.state,
+        run.last_line,
+        snapshot.outlook.progress,
+        finish and (finish.p50_at, finish.p90_at),
+    )
 
 
 def _key(run_id: str) -> str:
