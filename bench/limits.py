@@ -7,6 +7,7 @@ import argparse
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import pairwise
 from math import floor, inf
 from random import Random
 from statistics import median
@@ -132,6 +133,9 @@ class Tally:
         self.notices_s: list[float] = []  # for each window that filled while a run worked
         self.false: list[bool] = []  # for each run that met no limit
         self.runs = 0
+        self.finishes: list[
+            list[tuple[float, float]]
+        ] = []  # each run's by the minute, with waits and without
         self.errors_s: list[float] = []  # of the time at which it fills, 15 minutes before
         self.pauses: list[bool] = []  # whether the pause that was first advised would have avoided it
 
@@ -147,6 +151,7 @@ class Tally:
         readings: list[Reading] = []
         shown: dict[str, float] = {}
         rung: dict[str, float] = {}
+        finishes: dict[str, list[tuple[float, float]]] = {run.id: [] for run in runs}
         for now in (now for now in TICKS if now < full_at):
             if (now - TICKS[0]) % condition.every_s == 0:
                 grains = floor(100 * sum(own.by(now) for own in charges) / size / condition.grain)
@@ -165,11 +170,16 @@ class Tally:
                         ends = min(RESETS, *(other.end for other in live if other is not paused))
                         spared = paused.charged.by(ends) - paused.charged.by(now)
                         self.pauses.append(sum(own.by(ends) for own in charges) - spared < size)
+            for run in live:
+                plain, finish = run.ticks[now].finish, forecast.finish(run.ticks[now])
+                if plain and finish:
+                    finishes[run.id].append((finish.p50_at, plain.p50_at))
             shown = forecast.shown
             if now == full_at - NOTICE_S and any(run.end > full_at for run in live):
                 self.errors_s.append(abs((forecast.windows[0].full_at or inf) - full_at))
         if any(full_at in run.ticks for run in runs):
             self.notices_s.append(full_at - min(rung.values(), default=full_at))
+        self.finishes += finishes.values()
         self.runs += len(runs)
         self.false += [run.id in rung for run in runs if run.end <= full_at]
 
@@ -182,8 +192,13 @@ class Tally:
             _share(self.false),
             f"{median(self.errors_s) / MINUTE:.1f} min",
             _share(self.pauses),
+            f"{self._jumps_an_hour(0):.1f} ({self._jumps_an_hour(1):.1f})",
         ]
         return f"| {name} | {' | '.join(figures)} |"
+
+    def _jumps_an_hour(self, which: int) -> float:
+        steps = [after[which] - before[which] for own in self.finishes for before, after in pairwise(own)]
+        return 60 * sum(abs(step) > NOTICE_S for step in steps) / len(steps)
 
 
 def _share(outcomes: Sequence[bool]) -> str:
@@ -192,8 +207,8 @@ def _share(outcomes: Sequence[bool]) -> str:
 
 def table(pairs: Sequence[Sequence[SeenRun]], seed: int) -> Iterator[str]:
     titles = ("rung 15 min ahead", "median notice", "false, of all runs", "of runs that met no limit")
-    yield f"| case | {' | '.join(titles)} | error of the time | advice held |"
-    yield "|---|---|---|---|---|---|---|"
+    yield f"| case | {' | '.join(titles)} | error of the time | advice held | jumps an hour |"
+    yield "|---|---|---|---|---|---|---|---|"
     for condition in CONDITIONS:
         tally = Tally()
         for number, runs in enumerate(pairs):

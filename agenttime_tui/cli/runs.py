@@ -58,11 +58,11 @@ def _run_objects(library: Library, runs: list[RunSummary], work: dict[str, str])
     from agenttime_tui.monitor.snapshots import SnapshotMaker
     from agenttime_tui.views.run_object import run_object
 
-    maker, objects = SnapshotMaker(library), []
+    maker, snapshots = SnapshotMaker(library), []
     for summary in runs:
         reader = library.stored(summary.id) if summary.state in OVER else library.open(summary.id)
         plans = stored_plans(library, summary.id) if summary.state in OVER else fresh_plans(library, reader)
         if run := reader.snapshot(library.clock()):
             snapshot = maker.looking_back(maker.snapshot(reader, run, plans), plans)
-            objects.append(run_object(snapshot._replace(work=work.get(run.id, ""))))
-    return list(objects)
+            snapshots.append(snapshot._replace(work=work.get(run.id, "")))
+    return [run_object(snapshot) for snapshot in maker.with_usage(snapshots)]

@@ -7,6 +7,7 @@ import orjson
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import screen
+from agenttime_tui.library.readings import catch_up_with_use
 from agenttime_tui.library.resolve import NamedRun, resolve
 from agenttime_tui.monitor.feed import Frame, Selection
 from agenttime_tui.monitor.notices import AlertCommand, Notice, Telling
@@ -38,6 +39,7 @@ def run(options: argparse.Namespace) -> int:
         command = AlertCommand(options.on_alert or library.settings.on_alert)
         if options.json:
             library.catch_up()  # so that the first object already has its history
+            catch_up_with_use(library)
         named = resolve(library, options.run) if options.run else NamedRun()
         selection = Selection(named.id, options.by, run_file=named.run_file)
         watch = Watch(library, selection, sessions=not options.json)

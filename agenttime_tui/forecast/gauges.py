@@ -20,6 +20,7 @@ _SMALLEST_WINDOW_USD = 1.0
 _DIP_S = 600.0  # a fall that is undone this soon was a stale reading
 _LATE_REPLIES_S = 300.0  # those under way when a window fills still arrive
 _RECENT = 0.1  # of a window's length: the time over which the pace of other use is taken
+_MOST_CARRIED = 99.9  # only a reading or a hit says that a window is full
 _DISPROVED = 130.0  # percent of a size that was only inferred, reached with no limit
 
 
@@ -147,7 +148,9 @@ def _gauge(periods: Sequence[Period], use: LocalUse, now: float) -> Gauge | None
         percent = per_usd * use.between(opened_at - 0.1, now)
         if not rate or percent > _DISPROVED:
             return None
-        return gauge._replace(percent=min(percent, 99.0), resets_at=opened_at + last.window_s, estimated=True)
+        return gauge._replace(
+            percent=min(percent, _MOST_CARRIED), resets_at=opened_at + last.window_s, estimated=True
+        )
     if last.percent >= 100:
         full_since = last.at if last.source == "limit_hit" else latest.rises[-1].at
         late_usd = use.between(min(full_since + _LATE_REPLIES_S, now), now)
@@ -156,9 +159,7 @@ def _gauge(periods: Sequence[Period], use: LocalUse, now: float) -> Gauge | None
     if now - last.at < 2 * recent_s:
         gauge = gauge._replace(other_per_s=gauge.other_per_s + _unseen_pace(latest, per_usd, use))
     carried = last.percent + per_usd * use.between(last.at, now)
-    return gauge._replace(
-        percent=max(last.percent, min(carried, 99.0))
-    )  # only a reading says that it is full
+    return gauge._replace(percent=max(last.percent, min(carried, _MOST_CARRIED)))
 
 
 def with_sessions_going_on(gauges: Sequence[Gauge], use: LocalUse, now: float) -> list[Gauge]:

@@ -29,8 +29,8 @@ class _Notice(NamedTuple):
     possible_s: float  # if it fills only with heavier use and runs that take until their p90
 
 
-_SHORT_WINDOW = _Notice(3600.0, 1500.0, 420.0)
-_LONG_WINDOW = _Notice(12 * 3600.0, 2 * 3600.0, 420.0)
+_SHORT_WINDOW = _Notice(3600.0, 1800.0, 600.0)
+_LONG_WINDOW = _Notice(12 * 3600.0, 2 * 3600.0, 600.0)
 
 
 class LiveRun(NamedTuple):

@@ -109,6 +109,14 @@ class SnapshotMaker:
             else with_client(point, self._library.where)
         )
 
+    def with_usage(self, snapshots: Sequence[Snapshot]) -> list[Snapshot]:
+        """As the usage windows stand now, for a command that looks once."""
+        metered = {own.run.id for own in snapshots if has_readings(self._library, own.run, self.runs)}
+        if not metered:
+            return list(snapshots)
+        meter = meter_now(self._library, self.snapshot, snapshots)
+        return [meter.applied(own) if own.run.id in metered else own for own in snapshots]
+
     def still(self, named: NamedRun, by: GroupBy = "stage", at: float | None = None) -> Snapshot:
         """One full snapshot, for a command that prints and exits."""
         from agenttime_tui.monitor.run_files import RunFiles
@@ -126,8 +134,8 @@ class SnapshotMaker:
         snapshot = self.snapshot(reader, run, plans)
         if at is not None:
             snapshot = PastUsage(library, self.snapshot).applied(snapshot, self.runs)
-        elif has_readings(library, run, self.runs):
-            snapshot = meter_now(library, self.snapshot, [snapshot]).applied(snapshot)
+        else:
+            [snapshot] = self.with_usage([snapshot])
         snapshot = RunFiles(self._library, named.run_files).explain(self.explained(snapshot, plans))
         return snapshot.grouped(engine.snapshot(now, alive, by) if by != "stage" else None)
 

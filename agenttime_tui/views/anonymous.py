@@ -1,5 +1,7 @@
 """A snapshot with its project's, run's and agents' names replaced."""
 
+from zlib import crc32
+
 from agenttime_tui.alerts.overview import Overview
 from agenttime_tui.alerts.rules import alerts_of
 from agenttime_tui.alerts.snapshot import Snapshot
@@ -88,9 +90,7 @@ def anonymous_overview(overview: Overview) -> Overview:
 def _usage(usage: Usage) -> Usage:
     """It names the runs that share its windows."""
     windows = [
-        window._replace(
-            spenders=tuple((f"run {n}", points) for n, (_, points) in enumerate(window.spenders, 1))
-        )
+        window._replace(spenders=tuple(("a run", points) for _, points in window.spenders))
         for window in usage.windows
     ]
     ahead = [
@@ -100,7 +100,9 @@ def _usage(usage: Usage) -> Usage:
         )
         for own in usage.ahead
     ]
-    return usage._replace(account="account", windows=tuple(windows), ahead=tuple(ahead))
+    return usage._replace(
+        account=f"account {crc32(usage.account.encode()) % 100}", windows=tuple(windows), ahead=tuple(ahead)
+    )
 
 
 def _tool(name: str) -> str:
