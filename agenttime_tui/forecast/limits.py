@@ -51,8 +51,8 @@ class LimitForecast:
         self._expected, self._light, self._heavy = (
             spend(gauges, self._demands, now, pace) for pace in (1.0, _LIGHT, _HEAVY)
         )
-        self._long = [run.demand.longer(_p90_times(run.finish)) for run in runs]
-        self._slow, self._worst = spend(gauges, self._long, now), spend(gauges, self._long, now, _HEAVY)
+        slow = [run.demand.longer(_p90_times(run.finish)) for run in runs]
+        self._slow, self._worst = spend(gauges, slow, now), spend(gauges, slow, now, _HEAVY)
         names = {run.demand.id: run.name for run in runs}
         self.windows = tuple([self._window(gauge, use, names) for gauge in gauges])
 
@@ -97,7 +97,7 @@ class LimitForecast:
             if not soonest <= before < gauge.resets_at:
                 return None
             expected = before
-        elif self._now < before and abs(before - expected) <= max(30.0, 0.06 * (expected - self._now)):
+        elif self._now < before and abs(before - expected) <= max(3.0, 0.06 * (expected - self._now)):
             expected = before
         self.shown[key] = round(expected)
         return self.shown[key]
@@ -195,12 +195,12 @@ class LimitForecast:
         return left_s < min(window.resets_at - self._now, notice.likely_s)
 
     def _to_pause(self, run: LiveRun) -> str:
-        """The run without which no window fills, even at p90 and with heavier use."""
+        """The run without which no window fills, even with heavier use and twice as far out as p90."""
         gauges = [
             self._with_lasting_other_use(*pair) for pair in zip(self._gauges, self.windows, strict=True)
         ]
         for other in sorted(self._runs, key=lambda other: other is run):
-            rest = [demand for demand in self._long if demand.id != other.demand.id]
+            rest = [own.demand.longer(_p90_times(own.finish) ** 2) for own in self._runs if own is not other]
             if rest and not spend(gauges, rest, self._now, _HEAVY).full_at:
                 return THIS_RUN if other is run else other.name
         return ""
