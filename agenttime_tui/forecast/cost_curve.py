@@ -53,6 +53,10 @@ class CostCurve:
         place = bisect_right(self.times, moment)
         return self.totals[place - 1] if place else 0.0
 
+    def last_by(self, moment: float) -> float:
+        place = bisect_right(self.times, moment)
+        return self.times[place - 1] if place else -inf
+
     def first_after(self, moment: float) -> float:
         place = bisect_right(self.times, moment)
         return self.times[place] if place < len(self.times) else inf

@@ -165,7 +165,9 @@ def _gauge(periods: Sequence[Period], use: LocalUse, now: float) -> Gauge | None
 def with_sessions_going_on(gauges: Sequence[Gauge], use: LocalUse, now: float) -> list[Gauge]:
     """For the next hour of a session at work, its last minutes say more than its average over a day."""
     recent_s = _RECENT * FIVE_HOURS
-    usd_per_s = (use.sessions.by(now) - use.sessions.by(now - recent_s)) / recent_s
+    # One that has just been taken up again has no pace yet, so it gets that of before the pause.
+    end = max(use.sessions.last_by(now), now - FIVE_HOURS)
+    usd_per_s = (use.sessions.by(end) - use.sessions.by(end - recent_s)) / recent_s
     return [
         gauge._replace(other_per_s=max(gauge.other_per_s, (gauge.per_usd or 0.0) * usd_per_s))
         for gauge in gauges
