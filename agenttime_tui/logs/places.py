@@ -76,8 +76,9 @@ def client_folders(where: Roots) -> list[str]:
 
 
 def session_path(transcript: str) -> str:
-    """A session's folder, from its main transcript."""
-    return transcript.removesuffix(".jsonl")
+    """A session's folder, from its main transcript. The client may name its config folder by a link."""
+    config, projects, rest = transcript.removesuffix(".jsonl").rpartition(f"{os.sep}projects{os.sep}")
+    return os.path.realpath(config) + projects + rest if config else projects + rest
 
 
 def session_folders(where: Roots) -> list[str]:

@@ -1,12 +1,12 @@
 """The Usage panel: how full each window is, who is spending it, and when it fills and resets."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import PurePath
 from typing import Literal
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.forecast.outlook import Usage, UsageWindow
 from agenttime_tui.text import clean, rough
-from agenttime_tui.timing.model import project_name
 from agenttime_tui.timing.readings import FIVE_HOURS, WEEK
 from agenttime_tui.views.content import NOTHING, Content, Viewing, aside, message, of_lines
 from agenttime_tui.views.formats import clock
@@ -35,13 +35,14 @@ def usage_panel(snapshots: Iterable[Snapshot], now: float, viewing: Viewing) -> 
         lacks_setup = any(not own[0].connected for own in by_account.values())
         return _not_connected(viewing) if lacks_setup and is_live else NOTHING
     rows = [(own, window) for own in accounts for window in own[0].windows]
-    names = [_name(own[0], window, len(accounts) > 1) for own, window in rows]
+    everyone = [own[0] for own in accounts]
+    names = [_name(_whose(own[0], everyone), window) for own, window in rows]
     name_width = min(max(map(cells, names)), viewing.width // 3)
     lines = [
         _row(left(name, name_width), window, own, now, viewing)
         for name, (own, window) in zip(names, rows, strict=True)
     ]
-    notes = [aside(_age(own[0], now, len(accounts) > 1)) for own in accounts]
+    notes = [aside(_age(own[0], now, _whose(own[0], everyone))) for own in accounts]
     spenders = [_spenders(window) for _, window in rows]
     widest = max(cells(plain(line) + own) for line, own in zip(lines, spenders, strict=True))
     bottom = None
@@ -68,9 +69,9 @@ def _not_connected(viewing: Viewing) -> Content:
     return message(fitting[0] if fitting else "`agenttime setup` adds usage.")
 
 
-def _name(usage: Usage, window: UsageWindow, with_account: bool) -> str:
+def _name(account: str, window: UsageWindow) -> str:
     length = {FIVE_HOURS: "5 hours", WEEK: "week"}.get(window.window_s, rough(window.window_s))
-    return f"{_account_name(usage)} {length}" if with_account else length
+    return f"{account} {length}" if account else length
 
 
 def _row(name: str, window: UsageWindow, usages: Sequence[Usage], now: float, viewing: Viewing) -> Line:
@@ -80,20 +81,27 @@ def _row(name: str, window: UsageWindow, usages: Sequence[Usage], now: float, vi
         colour = "bad" if fails else "warn"
     elif window.percent >= _HIGH:
         colour = "warn"
-    is_carried = window.percent < 100 and (window.estimated or now - window.read_at > _OLD_S)
-    percent = 100 if window.percent >= 100 else min(round(window.percent), 99)
-    share = f"~{percent}%" if is_carried else f"{percent}%"
     bar_width = min(20, max(0, viewing.width - 54 - cells(name)))
     line: Line = [(f"{name} ", "")]
     if bar_width >= 5:
         filled = int(window.percent * bar_width / 100)
         line += [(" " + "━" * filled, colour), ("─" * (bar_width - filled) + " ", "faint")]
-    line.append((f"{share:>4}  ", f"{colour} bold"))
+    line.append((f"{_share(window, now):>4}  ", f"{colour} bold"))
     room = viewing.width - cells(plain(line))
     style = colour if window.full_at else "dim"
     phrasings = _outlook(window, usages[0].live_runs, fails, now, viewing.utc)
     line.append((next((text for text in phrasings if len(text) <= room), phrasings[-1]), style))
     return line
+
+
+def _share(window: UsageWindow, now: float) -> str:
+    if window.percent >= 100:
+        return "100%"
+    share = f"{min(round(window.percent), 99)}%"
+    if not window.estimated and now - window.read_at <= _OLD_S:
+        return share
+    # With no rate, the use since an old reading cannot be added to it.
+    return f"~{share}" if window.has_rate else f"≥{share}"
 
 
 def _outlook(window: UsageWindow, live_runs: int, fails: bool, now: float, utc: bool) -> list[str]:
@@ -137,16 +145,26 @@ def _spenders(window: UsageWindow) -> str:
     return ", ".join(shares)
 
 
-def _age(usage: Usage, now: float, with_account: bool) -> str:
+def _age(usage: Usage, now: float, account: str) -> str:
     latest = max(usage.windows, key=lambda window: window.read_at)
     if now - latest.read_at <= _OLD_S:
         return ""
-    whose = f"{_account_name(usage)}: " if with_account else ""
+    whose = f"{account}: " if account else ""
     age = rough((now - latest.read_at) // 60 * 60)
     if latest.source != "limit_hit":
         return f"{whose}last reading {age} ago"
     return f"{whose}rough, from a limit {age} ago" if latest.estimated else ""
 
 
-def _account_name(usage: Usage) -> str:
-    return "Codex" if usage.client == "Codex" else clean(project_name(usage.account))
+def _whose(usage: Usage, everyone: Sequence[Usage]) -> str:
+    """No more of the config folder's path than it takes to tell the account from the others."""
+    others = [other for other in everyone if other is not usage]
+    if not others:
+        return ""
+    if usage.client == "Codex" and all(other.client != "Codex" for other in others):
+        return "Codex"
+    own, other_paths = PurePath(usage.account).parts, [PurePath(other.account).parts for other in others]
+    for depth in range(1, len(own)):
+        if all(path[-depth:] != own[-depth:] for path in other_paths):
+            return clean(str(PurePath(*own[-depth:])))
+    return clean(usage.account)

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
+import sys
 import time
 
 import pytest
@@ -160,3 +162,37 @@ def test_a_damaged_or_unwritable_file_costs_only_its_own_readings(user):
     os.rename(user.data / "readings", user.data / "aside")
     (user.data / "readings").write_text("")
     assert status(user, {"session_id": "s", "rate_limits": limits((5, time.time() + HOUR))}) == ""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a link needs special rights")
+def test_a_config_folder_that_is_a_link_has_its_readings(user, monkeypatch):
+    log = steady_run(user.claude, start=minutes_ago(60)).write(time.time())
+    link = user.home / "linked"
+    link.symlink_to(user.claude)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(link))
+    transcript = link / os.path.relpath(f"{log.session_folder}.jsonl", user.claude)
+    given = {"session_id": "s", "transcript_path": str(transcript)}
+    status(user, given | {"rate_limits": limits((80, time.time() + 4 * HOUR))})
+    run = user.json("report")
+    assert window(run)["used_percent"] == pytest.approx(80, abs=2) and warning(run)
+
+
+def test_the_panel_tells_apart_config_folders_of_one_name(user):
+    options = []
+    for owner, percent in (("work", 70), ("own", 20)):
+        config = user.home / owner / ".claude"
+        log = steady_run(config, owner, start=minutes_ago(30)).write(time.time())
+        transcript = f"{log.session_folder}.jsonl"
+        hand(time.time(), (percent, time.time() + HOUR), session=owner, transcript=transcript)
+        options += ["--logs", config]
+    screen = user.text("snapshot", "--all", *options)
+    assert re.search(r"work.\.claude 5 hours .* 70%", screen)
+    assert re.search(r"own.\.claude 5 hours .* 20%", screen)
+
+
+def test_an_old_reading_gives_its_age_and_is_a_lower_bound_where_it_cannot_be_carried(user):
+    steady_run(user.claude).write()
+    hand(NOW - 25 * MINUTE, (35, RESET), (30, RESET + DAY))
+    screen = user.text("snapshot", "--at", iso(NOW))
+    assert "last reading 25m ago" in screen and "≥30%" in screen
+    assert int(re.search(r"5 hours .* ~(\d+)%", screen)[1]) == pytest.approx(60, abs=3)
