@@ -55,7 +55,7 @@ def nodes_of(
     calls = position.links[: len(position.plan.calls)]
     items = list(owners[: len(calls)])
     for step in future.steps:
-        items.append(items[step.waits_on[0]] if step.stage is not None and len(step.waits_on) == 1 else "")
+        items.append(items[step.waits_on[0]] if step.follows_one else "")
     nodes: list[Node] = []
     places: list[int | None] = []  # of each call and step among the nodes
     for link in calls:
@@ -97,7 +97,7 @@ def _item_rounds(position: Position, future: Future) -> list[int]:
         by_branch[call.branch] = before | {_key(link)}
         been.append(by_branch[call.branch])
     for step in future.steps:
-        before = been[step.waits_on[0]] if len(step.waits_on) == 1 else frozenset()
+        before = been[step.waits_on[0]] if step.follows_one else frozenset()
         stage = stage_key(stage_name(step.stage or ""))
         numbers.append(int(stage in before))
         been.append(before | {stage})

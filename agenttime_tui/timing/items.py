@@ -128,7 +128,7 @@ def _branches_that_go_on(plan: Plan | None) -> set[int]:
         plan.calls[step.waits_on[0]].branch
         for future in plan.futures
         for step in future.steps
-        if step.stage is not None and len(step.waits_on) == 1 and step.waits_on[0] < len(plan.calls)
+        if step.follows_one and step.waits_on[0] < len(plan.calls)
     } - {0}
 
 

@@ -27,6 +27,10 @@ class Step(NamedTuple):
     stage: str | None
     waits_on: tuple[int, ...]  # places in the plan's calls, followed by the future's earlier steps
 
+    @property
+    def follows_one(self) -> bool:
+        return self.stage is not None and len(self.waits_on) == 1
+
 
 class Future(NamedTuple):
     """One way in which the run may go on."""

@@ -69,6 +69,12 @@ def test_a_first_run_has_its_true_queue_and_a_finish_time(user):
     assert "12 of 38 agents done in 25m; now in Port" in (user.home / "update.md").read_text()
 
 
+def test_a_plain_fan_out_has_no_items_even_with_one_agent_left(user):
+    fan_out(user, minutes_ago(65)).write(time.time())
+    run = user.json("report")
+    assert (counts(run["progress"]), run["items"]) == ((36, 1, 0, 38, True), [])
+
+
 def test_status_has_a_plan_made_in_the_background(user):
     fan_out(user, minutes_ago(25)).write(time.time())
     assert "agents" not in user.text("status")

@@ -128,7 +128,7 @@ def test_no_text_of_a_prompt_args_result_or_error_is_in_a_plan(user):
     run.do("Pick", "pick", {secret: True, "pick": f"{MARKER}Result", "free": MARKER, MARKER: True})
     run.do("Review", "review", {"verdict": MARKER, "notes": MARKER})
     plans = run.do("List", "list1", {"items": [f"{MARKER}Item"]}).plans(10)
-    assert len(plans) == 6 and len(plans[-1].futures[0].steps) == 3
+    assert len(plans) == 6 and len(plans[-1].futures[0].steps) == 4
     assert MARKER not in repr(plans) and "zqx" not in repr(plans)
 
 

@@ -64,9 +64,10 @@ function follows(cause, earlier) {
 
 let nodesMade = 0
 
-function joined(causes) {
+// What waits for a fan waits for a join, even with one call left. Else it would pass for that call's sequel.
+function joined(causes, ofFan = false) {
   const parts = [...new Set(causes.filter(isAhead))]
-  if (parts.length < 2) return parts[0] ?? causes.find(Boolean) ?? null
+  if (parts.length < (ofFan ? 1 : 2)) return parts[0] ?? causes.find(Boolean) ?? null
   return { order: ++nodesMade, ahead: true, cause: parts[0], parts }
 }
 

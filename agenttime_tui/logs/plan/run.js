@@ -227,7 +227,7 @@ class Run {
     ownPromise = false
     const leave = value => {
       const causes = promises.map(promise => promise[SETTLED_IN]?.cause ?? null)
-      const cause = causes.some(isAhead) ? joined(causes) : here.cause
+      const cause = causes.some(isAhead) ? joined(causes, promises.length > 1) : here.cause
       const awaited = allOf(promises.map(promise => promise[SETTLED_IN]?.awaited))
       here = result[SETTLED_IN] = { cause, branch: fan.branch, awaited }
       return value
