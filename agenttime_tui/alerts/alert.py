@@ -4,7 +4,7 @@ from typing import Final, Literal, NamedTuple
 
 from agenttime_tui.text import rough
 from agenttime_tui.timing.alert_kinds import AlertKind
-from agenttime_tui.timing.model import Activity, Agent, LossCause, Run
+from agenttime_tui.timing.model import MAIN, Activity, Agent, LossCause, Run
 from agenttime_tui.timing.tools import HUMAN_TOOLS
 
 Severity = Literal[0, 1, 2]
@@ -56,6 +56,11 @@ def doing(agent: Agent, now: float) -> str:
     if agent.activity == "permission" and agent.tool in HUMAN_TOOLS:
         phrases["permission"] = "waiting for your answer"
     return f"{phrases.get(agent.activity, agent.activity)} for {rough(now - agent.since)}"
+
+
+def doing_sentence(agent: Agent, now: float) -> str:
+    who = "The session" if agent.id == MAIN else agent.name
+    return f"{who} has been {doing(agent, now)}."
 
 
 def work_at_risk_s(run: Run) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from agenttime_tui.alerts.alert import ACT, LOOK, Alert, Severity, doing
+from agenttime_tui.alerts.alert import ACT, LOOK, Alert, Severity, doing_sentence
 from agenttime_tui.alerts.limit_ahead import limits_ahead
 from agenttime_tui.alerts.lost_work import losses, repeated_work
 from agenttime_tui.alerts.slow_work import not_converging, outliers, stragglers
@@ -137,7 +137,7 @@ def _idleness(run: Run) -> Iterator[Alert]:
 
 
 def _about(agent: Agent, run: Run, kind: AlertKind, severity: Severity, rings: bool, advice: str) -> Alert:
-    message = f"{agent.name} has been {doing(agent, run.now)}."
+    message = doing_sentence(agent, run.now)
     return Alert(kind, severity, rings, agent.since, message, advice, agent.stage, agent, None, agent.id)
 
 

@@ -81,7 +81,7 @@ def not_converging(run: Run, outlook: Outlook) -> Iterator[Alert]:
         # Where no verdict says so, each round but the present one must have failed.
         failed = item.failed_rounds if item.passed is not None else item.rounds - 1
         if item.state in ("running", "waiting") and failed >= max(_FAILED_ROUNDS, usual + 1):
-            others = f"; others took {counted(usual, 'round')}" if passed else ""
+            others = f"; most others took {counted(usual, 'round')}" if passed else ""
             took = rough(item.agent_s)
             message = f"{item.name} has gone round {failed} times without passing, in {took}{others}."
             advice = "Read its latest verdict: it may need your help."

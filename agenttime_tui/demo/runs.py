@@ -18,25 +18,50 @@ PAST = (
 )  # fmt: skip
 
 
+# A feature's script, after its titles and its size.
+_SCRIPT = """
+const one = (label, phase, schema) => agent(`Do ${label}.`, { label, phase, schema })
+const many = (label, phase, count, schema) =>
+  parallel(Array.from({ length: count }, (_, index) => () => one(label + (index + 1), phase, schema)))
+const CHECK = { type: 'object', required: ['passed'], properties: { passed: { type: 'boolean' } } }
+await one('spec', 'Spec')
+for (let wave = 1; wave <= WAVES; wave++) await many(`build${wave}:B`, 'Build', BUILDERS / WAVES)
+await one('integrate', 'Integrate')
+await many('verify:V', 'Verify', 3)
+for (let round = 1; round <= 3; round++) {
+  await one(`fix${round}`, 'Fix')
+  if ((await many(`reverify${round}:R`, 'Reverify', 2, CHECK)).every(check => check.passed)) break
+}
+await one('commit', 'Commit')
+"""
+
+
+def _feature_script(builders: int, waves: int) -> str:
+    return f"const BUILDERS = {builders}, WAVES = {waves}{_SCRIPT}"
+
+
 class _Player:
     """Lays one stage after another."""
 
     def __init__(self, log: RunLog, start: float, rng: random.Random, pace: float) -> None:
         self.log, self.at, self.rng, self.pace = log, start, rng, pace
 
-    def stage(self, title: str, label: str, agents: int, minutes: float, spread: float = 0.13) -> None:
+    def stage(
+        self, title: str, label: str, agents: int, minutes: float, spread: float = 0.13, result: object = None
+    ) -> None:
         longest = minutes * 60 * self.pace * self.rng.lognormvariate(0, spread)
         slowest = self.rng.randrange(agents)
         for index in range(agents):
-            name = f"{label}:{label.removeprefix('re')[0].upper()}{index + 1}" if agents > 1 else label
+            name = f"{label}:{label[0].upper()}{index + 1}" if agents > 1 else label
             seconds = longest if index == slowest else longest * self.rng.uniform(0.3, 0.9)
-            self.log.agent(name, title, self.at + index / 100).work(seconds - 10, self.rng, _STEP_S).done(10)
+            agent = self.log.agent(name, title, self.at + index / 100)
+            agent.work(seconds - 10, self.rng, _STEP_S).done(10, result)
         self.at += longest + 0.1
 
     def fix_rounds(self, rounds: int) -> None:
         for number in range(1, rounds + 1):
             self.stage("Fix", f"fix{number}", 1, 62)
-            self.stage("Reverify", f"reverify{number}", 2, 34)
+            self.stage("Reverify", f"reverify{number}", 2, 34, result={"passed": number == rounds})
 
 
 def past_runs(config: str, project: str, until: float) -> list[RunLog]:
@@ -49,6 +74,7 @@ def past_runs(config: str, project: str, until: float) -> list[RunLog]:
         start = until - (len(PAST) - index) * 2 * _DAY + rng.uniform(0, 8 * _HOUR)
         player = _Player(log, start, rng, rng.lognormvariate(0, 0.08))
         if builders > 1:
+            log.body = _feature_script(builders, waves)
             player.stage("Spec", "spec", 1, 45)
             for wave in range(1, waves + 1):
                 player.stage("Build", f"build{wave}", builders // waves, 24 * builders)
@@ -92,7 +118,7 @@ def hotfix_run(config: str, project: str, start: float, limit: Interval) -> RunL
 def live_run(config: str, project: str, start: float) -> RunLog:
     """Spec finishes, Build meets a usage limit, and Verify runs far past its p90."""
     rng = random.Random("live")
-    log = RunLog(config, "wf_5e1f0d3a-7c2", "build-queue", FEATURE, project)
+    log = RunLog(config, "wf_5e1f0d3a-7c2", "build-queue", FEATURE, project, body=_feature_script(7, 1))
     player = _Player(log, start, rng, 1.0)
     player.stage("Spec", "spec", 1, 48, spread=0)
     hit, reset = limit_after(start)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from agenttime_tui.alerts.alert import ACT, LOOK, Alert, doing
+from agenttime_tui.alerts.alert import ACT, LOOK, Alert, doing_sentence
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.forecast.outlook import Finish, StageProgress
 from agenttime_tui.text import counted, listed, rough, span
@@ -95,7 +95,7 @@ def headline(snapshot: Snapshot) -> str:
     if run.state == "paused":
         return "You paused the run. It goes on when you resume it in Claude Code."
     if len(run.flight) == 1:
-        return f"{run.flight[0].name} has been {doing(run.flight[0], run.now)}."
+        return doing_sentence(run.flight[0], run.now)
     if run.flight:
         stages = listed(list(dict.fromkeys(agent.stage for agent in run.flight)))
         quiet = span(run.now - run.last_line)

@@ -289,7 +289,7 @@ async def test_a_session_is_listed_beside_the_run_and_waits_for_you(user, log):
         await screen.press("tab")
         await screen.shows("blog session")
         await screen.press("down", "enter")
-        await screen.shows("blog › session", "main has been in Bash")
+        await screen.shows("blog › session", "The session has been in Bash")
         session.result(5)
         session.answer().write()
         await screen.shows("◆ waiting for you", "working 1m51s")
