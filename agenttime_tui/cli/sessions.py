@@ -5,16 +5,12 @@ from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import values
 from agenttime_tui.cli.session_options import read_sessions
 from agenttime_tui.library.library import Library
+from agenttime_tui.sessions.history_view import GROUPINGS, history_data, history_tables
 from agenttime_tui.sessions.measures import measures_of
 from agenttime_tui.sessions.model import Session
+from agenttime_tui.sessions.session_view import session_result
 from agenttime_tui.sessions.sessions import Sessions, session_id
-from agenttime_tui.sessions.sessions_view import (
-    GROUPINGS,
-    history_data,
-    history_tables,
-    session_result,
-    token_result,
-)
+from agenttime_tui.sessions.tokens_view import token_result
 from agenttime_tui.views.tables import show
 
 EXAMPLES = """

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from agenttime_tui.sessions.claims import CLAIM_KINDS, Bias, Claim, ClaimKind, bias_of
-from agenttime_tui.sessions.sessions_view import Json, short_ids
+from agenttime_tui.sessions.figures import short_ids
+from agenttime_tui.sessions.records import Json
 from agenttime_tui.text import counted, span
 from agenttime_tui.views.formats import iso
 from agenttime_tui.views.tables import Result, Table

@@ -5,8 +5,9 @@ from typing import Literal
 
 from agenttime_tui.sessions.basis import Basis
 from agenttime_tui.sessions.claims_view import bias_words
+from agenttime_tui.sessions.figures import figure, step_cost, titled
 from agenttime_tui.sessions.model import Task
-from agenttime_tui.sessions.sessions_view import SIMULATED, figure, figures_object, step_cost
+from agenttime_tui.sessions.records import figures_object
 from agenttime_tui.sessions.steps import PUBLISHED
 from agenttime_tui.sessions.task_figures import MIN_BUDGET, TaskFigures, token_budget
 from agenttime_tui.stats import Percentile, Spread
@@ -145,7 +146,7 @@ def _throttles(figures: TaskFigures) -> str:
 
 def context_result(basis: Basis) -> Result:
     inputs, session, task = _inputs(basis).items(), basis.session, _task_in_hand(basis)
-    title = f"Inputs for an estimate in {project_name(basis.project)}{SIMULATED if basis.simulated else ''}"
+    title = titled(f"Inputs for an estimate in {project_name(basis.project)}", basis.simulated)
     ask = "Estimate by arithmetic, in these lines. Do not answer with one round duration."
     quota = basis.quota if _limit_state(basis) != "unknown" else None
     document = {

@@ -198,3 +198,7 @@ def tightest_quota(sessions: Iterable[Session], now: float) -> Quota | None:
         latest.pop(0, None)  # a later reading came with a reply, so that hit is over
     in_force = [quota for quota in latest.values() if (quota.resets_at or now) >= now]
     return max(in_force, key=lambda quota: (quota.percent, quota.at), default=None)
+
+
+def usage_of(sessions: Iterable[Session]) -> list[ModelUse]:
+    return [use for session in sessions for use in session.usage]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from agenttime_tui.sessions.basis import Basis
 from agenttime_tui.sessions.claims_view import bias_words
 from agenttime_tui.sessions.context_view import history_words, length, limit_words
-from agenttime_tui.sessions.sessions_view import SIMULATED, Json
+from agenttime_tui.sessions.figures import titled
+from agenttime_tui.sessions.records import Json
 from agenttime_tui.sessions.steps import RELIABLE_HORIZON_H, Given, Input, Line, StepEstimate
 from agenttime_tui.sessions.task_figures import token_budget
 from agenttime_tui.text import counted, listed, rough, span
@@ -22,7 +23,7 @@ def steps_result(given: Given, estimate: StepEstimate, basis: Basis) -> Result:
         *_records("human", estimate.human),
         _total("human", "elapsed to done", waits, estimate.elapsed_s),
     ]
-    title = f"A task of {counted(given.steps, 'step')}{SIMULATED if basis.simulated else ''}"
+    title = titled(f"A task of {counted(given.steps, 'step')}", basis.simulated)
     tables = [
         Table(title, notes=_lead(estimate)),
         Table(
