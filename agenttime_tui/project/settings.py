@@ -1,6 +1,7 @@
 """The user's folders, and the optional `config.toml`."""
 
 import os
+import re
 import sys
 from typing import Any, NamedTuple, get_args
 
@@ -12,6 +13,7 @@ from agenttime_tui.timing.prices import OwnPrice
 from agenttime_tui.timing.stage_titles import stage_key
 
 _MAX_BYTES = 1 << 20
+_NEEDS_SINGLE_QUOTES = r"needs single quotes, as in 'C:\temp'"
 
 
 class Settings(NamedTuple):
@@ -60,7 +62,7 @@ def read_settings(path: str) -> Settings:
         if os.path.getsize(path) > _MAX_BYTES:
             raise Problem(f"{path}: larger than 1 MB, which no settings file is")
         with open(path, encoding="utf-8-sig") as file:
-            text = file.read()
+            text = file.read().replace("\xa0", " ")  # pasted text can have no-break spaces
         table = tomllib.loads(text)
     except UnicodeDecodeError:
         raise Problem(f"{path}: not UTF-8 text; save it as UTF-8") from None
@@ -69,6 +71,8 @@ def read_settings(path: str) -> Settings:
     except (ValueError, RecursionError) as error:
         last_line = text.rstrip().count("\n") + 1
         cause = clean(str(error)).replace("at end of document", f"at the end of line {last_line}")
+        if re.search(r'"[A-Za-z]:\\(?!\\)', text):
+            cause += f". A Windows path {_NEEDS_SINGLE_QUOTES}"
         raise Problem(f"{path}: not valid TOML: {cause}") from None
     values: dict[str, Any] = {}
     for key, value in table.items():
@@ -93,7 +97,11 @@ def _setting(name: str, value: object) -> object:
 
         return own_prices(value)
     checked: Any = _checked(Settings._field_defaults[name], value)
-    return tuple(map(_alert_kind, checked)) if name == "silence" else checked
+    if name == "silence":
+        return tuple(map(_alert_kind, checked))
+    if name == "leave_out":  # an id has no comma or space, so several may share one pair of quotes
+        return tuple(re.findall(r"[^\s,;]+", " ".join(checked)))
+    return checked
 
 
 def _checked(default: object, value: object) -> object:
@@ -111,7 +119,9 @@ def _checked(default: object, value: object) -> object:
         return tuple(filter(None, map(clean, items)))
     if not isinstance(value, str):
         raise ValueError("must be text in quotes")
-    return value.replace("\xa0", " ")  # a pasted command must still split into its words
+    if re.search(r"\b[A-Za-z]:[\b\t\n\f\r]", value):  # in double quotes, C:\temp has a tab
+        raise ValueError(f"has a Windows path, which {_NEEDS_SINGLE_QUOTES}")
+    return value
 
 
 def _alert_kind(typed: str) -> str:

@@ -240,6 +240,8 @@ def test_status_is_one_line_for_the_live_run_of_the_session_that_asks(user):
         ("\nwait_stage = ['Base']", "line 2: wait_stage is not a setting"),
         ("gap = 'soon'", "line 1: gap must be a number of minutes"),
         ("bell = 'perhaps'", "bell must be true or false"),
+        (r'telemetry = "C:\temp\new"', "line 1: telemetry has a Windows path, which needs single quotes"),
+        (r'on_alert = "C:\Users\me\tell.exe"', "A Windows path needs single quotes"),
     ],
 )
 def test_bad_settings_name_the_file_the_line_and_the_cause(user, toml, complaint):

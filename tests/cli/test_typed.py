@@ -51,3 +51,18 @@ def test_a_word_that_is_like_no_command_is_a_run_to_watch(user):
 def test_help_groups_the_commands_by_job(user):
     assert "estimate a workflow:\n  estimate " in user.text("--help")
     assert user.text("help", "audit") == user.text("audit", "--help")
+
+
+@pytest.mark.parametrize(
+    ("typed", "setting", "value"),
+    [
+        ('leave_out = "wf_1 wf_2"', "leave_out", ("wf_1", "wf_2")),
+        ('leave_out = ["wf_1, wf_2", "wf_3"]', "leave_out", ("wf_1", "wf_2", "wf_3")),
+        ('on_alert\xa0=\xa0"tee\xa0alerts"', "on_alert", "tee alerts"),
+        (r"telemetry = 'C:\temp\new'", "telemetry", r"C:\temp\new"),
+        (r'telemetry = "C:\\temp\\new"', "telemetry", r"C:\temp\new"),
+    ],
+)
+def test_a_setting_is_read_as_it_was_meant(user, typed, setting, value):
+    user.configure(typed)
+    assert getattr(read_settings(str(user.data / "config.toml")), setting) == value
