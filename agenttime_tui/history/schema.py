@@ -29,6 +29,7 @@ _TABLES = (
 )
 
 # These notes say what was already worked out or read, which a new store must not believe.
+# Only format 1 has "digests".
 REMADE_TOPICS = ("swept", "digests", "session summaries", "measure cursors", "cost curves", "account use")
 
 

@@ -46,4 +46,6 @@ def _words(run: Run, outlook: Outlook, agent: str) -> list[str]:
         return [f"{spent}; it has no history yet."]
     p90 = f", p90 {rough(usual.p90_s)}" if usual.p90_s is not None else ""
     history = f"p50 {rough(usual.p50_s)}{p90} in {counted(len(usual.past), 'similar run')}"
-    return [f"{spent}{', past its p90' * usual.outlier} ({history})."]
+    if usual.outlier:
+        spent += ", past its p90"
+    return [f"{spent} ({history})."]

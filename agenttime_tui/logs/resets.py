@@ -1,7 +1,7 @@
 """Finds when a usage limit resets, from the client's sentence about it."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -26,17 +26,15 @@ def reset_in(text: str, said_at: float) -> float | None:
     if not found or not (found["hour"] or found["day"]):
         return None
     try:
-        zone = UTC if found["zone"] == "UTC" else ZoneInfo(found["zone"]) if found["zone"] else None
-        said = datetime.fromtimestamp(said_at, zone)
+        said = datetime.fromtimestamp(said_at, _zone(found["zone"]))
         hour = int(found["hour"] or 0)
         if found["half"]:
             hour = hour % 12 + (12 if found["half"].lower() == "pm" else 0)
         reset = said.replace(hour=hour, minute=int(found["minute"] or 0), second=0, microsecond=0)
         if found["day"]:
             month = _MONTHS.index(found["month"].lower()) + 1
-            return reset.replace(
-                year=said.year + (month < said.month), month=month, day=int(found["day"])
-            ).timestamp()
+            year = said.year + 1 if month < said.month else said.year
+            return reset.replace(year=year, month=month, day=int(found["day"])).timestamp()
     except (ValueError, KeyError, OSError):  # no such date or zone
         return None
     if found["weekday"]:
@@ -44,3 +42,9 @@ def reset_in(text: str, said_at: float) -> float | None:
     if reset < said - timedelta(minutes=1):  # the sentence drops the seconds
         reset += timedelta(days=7 if found["weekday"] else 1)
     return reset.timestamp()
+
+
+def _zone(name: str | None) -> tzinfo | None:
+    if not name:
+        return None
+    return UTC if name == "UTC" else ZoneInfo(name)

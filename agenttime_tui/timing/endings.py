@@ -28,7 +28,10 @@ def ending_of(
     record = facts.record if facts.record and facts.record.at >= since else None
     silent_s = now - max([totals.last_line, launched, *(limit.resets_at or 0.0 for limit in totals.limits)])
     abandoned = silent_s > ABANDONED_S and not alive
-    if "pause" in causes and not (gone or exited or abandoned or (record and record.status != "stopped")):
+    ran_to_an_end = record is not None and record.status != "stopped"
+    client_left = gone or exited or abandoned
+
+    if "pause" in causes and not client_left and not ran_to_an_end:
         return "pause"
     if record:
         return "record"

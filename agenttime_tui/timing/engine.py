@@ -55,11 +55,11 @@ class Engine:
 
     def snapshot(self, now: float, alive: bool = False, by: GroupBy = "stage") -> Run | None:
         """None until an agent or the record has been written. `alive`: the client is known to run."""
-        if by not in self._groupings:
-            self._groupings[by] = Grouping(self.facts, self.states, self.rules, self.kind, by)
-        grouping, facts = self._groupings[by], self.facts
+        grouping, facts = self._grouping(by), self.facts
         if not grouping.first and not facts.record:
             return None
+
+        # The grouping has the totals of the closed agents, so only the open ones are looked at.
         states = [self.states[agent] for agent in grouping.open]
         totals = LogTotals(states, grouping.totals)
         now = max(round(now, 3), totals.last_line)
@@ -71,23 +71,27 @@ class Engine:
             agent: open_agent(attempt, self.states[agent], moment, waits.get(agent, ()))
             for agent, attempt in grouping.open.items()
         }
+
         clocks = clocks_of(list(agents.values()), grouping.clocks) if grouping.first else self._no_clocks()
         end = clocks.end if over else now
         flight = tuple(agent for agent in agents.values() if agent.in_flight)
         lost = (*grouping.lost, *(agent for agent in agents.values() if agent.lost))
         episodes = (*grouping.episodes, *(pair for agent in agents.values() for pair in episodes_of(agent)))
+
         limits = tuple(sorted(totals.limits, key=lambda limit: limit.at))
         limit = endings.limit_in_force(grouping.limited, states, totals.served, now)
-        calls = [(wait.start, wait.end, wait.tool) for _, wait in episodes if wait.what == "tool"]
-        calls += [(agent.since, now, agent.tool) for agent in flight if agent.activity == "tool"]
-        gaps, limit_s = idle_time(clocks.work, end, limits, calls, self.rules.gap_s)
+        long_calls = [(call.start, call.end, call.tool) for _, call in episodes if call.what == "tool"]
+        open_calls = [(agent.since, now, agent.tool) for agent in flight if agent.activity == "tool"]
+        gaps, limit_s = idle_time(clocks.work, end, limits, long_calls + open_calls, self.rules.gap_s)
+
         if ending:
             any_done = grouping.any_done or any(agent.activity == "done" for agent in agents.values())
             state = endings.end_state(self.kind, ending, facts, lost, any_done)
         else:
             state = endings.live_state(flight, limit)
-        asked = [*grouping.waits, *(wait for own in states for wait in own.waits)]
-        asked += [(start, min(answered, end)) for own in waits.values() for start, answered in own]
+
+        permissions = [*grouping.waits, *(wait for own in states for wait in own.waits)]
+        permissions += [(start, min(answered, end)) for own in waits.values() for start, answered in own]
         lead = self.states.get(MAIN) or self.states.get(grouping.first)
         newest = max(states, key=lambda state: state.first, default=lead)
         model, effort = totals.main_setup
@@ -108,7 +112,7 @@ class Engine:
             limit_s=limit_s,
             limits=limits,
             limit=limit,
-            permissions=tuple(union(asked)),
+            permissions=tuple(union(permissions)),
             client=_client(alive, ending),
             record=facts.record,
             ended_by=ending,
@@ -122,6 +126,11 @@ class Engine:
             headless=bool(newest and newest.headless),
             client_version=newest.version if newest else "",
         )
+
+    def _grouping(self, by: GroupBy) -> Grouping:
+        if by not in self._groupings:
+            self._groupings[by] = Grouping(self.facts, self.states, self.rules, self.kind, by)
+        return self._groupings[by]
 
     def _no_clocks(self) -> Clocks:
         """Of a run that ended before any agent began."""

@@ -38,9 +38,13 @@ class Recording:
                 if not agent and isinstance(fact, Entry):
                     earlier = [start.agent for start in starts.get(fact.job, ()) if start < fact]
                     agent = earlier[-1] if earlier else ""
-                closing = isinstance(fact, Entry) and fact.what != "started"
                 own = self.events.get(agent)
-                yield (time_of(own[-1 if closing else 0]) if own else recorded_at), fact
+                if not own:
+                    yield recorded_at, fact
+                elif isinstance(fact, Entry) and fact.what != "started":
+                    yield time_of(own[-1]), fact
+                else:
+                    yield time_of(own[0]), fact
             else:
                 yield -inf, fact
 

@@ -23,6 +23,7 @@ def clocks_of(agents: Sequence[Agent], base: Clocks = NO_CLOCKS) -> Clocks:
         tokens = tokens.plus(agent.tokens)
     lost = [agent for agent in agents if agent.lost]
     for_good = [agent for agent in lost if not agent.replaced]
+    abandoned = [agent for agent in for_good if agent.cause not in ("", "request") and not agent.followed]
     return Clocks(
         start=spans[0][0],
         end=spans[-1][1],
@@ -38,8 +39,7 @@ def clocks_of(agents: Sequence[Agent], base: Clocks = NO_CLOCKS) -> Clocks:
         lost_for_good=base.lost_for_good + len(for_good),
         skipped=base.skipped + sum([agent.activity == "skipped" for agent in agents]),
         replaced=base.replaced + sum([agent.replaced for agent in agents]),
-        abandoned=base.abandoned
-        + sum([agent.cause not in ("", "request") and not agent.followed for agent in for_good]),
+        abandoned=base.abandoned + len(abandoned),
         in_flight=base.in_flight + sum([agent.in_flight for agent in agents]),
         steps=base.steps + sum([agent.steps for agent in agents]),
         longest_call_s=max(base.longest_call_s, *[agent.longest_call[0] for agent in agents]),
