@@ -1,7 +1,8 @@
 """Medians and percentiles, and an honest p90 from a handful of weighted durations."""
 
 from collections.abc import Iterable, Sequence
-from math import exp, log, sqrt
+from math import copysign, exp, log, sqrt
+from operator import mul
 from typing import Literal, NamedTuple
 
 Percentile = Literal["p50", "p75", "p90", "p99"]
@@ -64,7 +65,7 @@ def spread(values: Iterable[float], least: int = 1) -> Spread | None:
 
 
 def effective_count(weights: Sequence[float]) -> float:
-    return sum(weights) ** 2 / sum([weight * weight for weight in weights])
+    return sum(weights) ** 2 / sum(map(mul, weights, weights))
 
 
 def student_90(freedom: float) -> float:
@@ -77,10 +78,10 @@ def prediction_bound(values: Sequence[float], weights: Sequence[float]) -> float
     logs = [log_of(value) for value in values]
     middle = median(logs)
     reach = _WILD_SDS * max(1.4826 * median([abs(x - middle) for x in logs]), _WILD_SD_FLOOR)
-    tamed = [(min(max(x, middle - reach), middle + reach), w) for x, w in zip(logs, weights, strict=True)]
+    tamed = [x if abs(x - middle) <= reach else middle + copysign(reach, x - middle) for x in logs]
     total, count = sum(weights), max(effective_count(weights), MIN_RUNS)
-    mean = sum([x * weight for x, weight in tamed]) / total
-    variance = sum([(x - mean) ** 2 * weight for x, weight in tamed]) / total * count / (count - 1)
+    mean = sum(map(mul, tamed, weights)) / total
+    variance = sum(map(mul, [(x - mean) ** 2 for x in tamed], weights)) / total * count / (count - 1)
     return exp(mean + student_90(count - 1) * max(sqrt(variance), _SD_FLOOR) * sqrt(1 + 1 / count))
 
 

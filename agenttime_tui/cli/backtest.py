@@ -1,6 +1,6 @@
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 
 from agenttime_tui.alerts.false_alarms import ReplayedRun, replay_run
 from agenttime_tui.cli import options as shared
@@ -9,10 +9,10 @@ from agenttime_tui.estimates.all_projects import backtest_estimates
 from agenttime_tui.estimates.backtest_view import estimate_section
 from agenttime_tui.forecast.backtest import Baseline, scorable
 from agenttime_tui.forecast.forecaster import Forecaster
+from agenttime_tui.library.each_run import for_each_run
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.plans import PlanHistory
 from agenttime_tui.timing.model import project_name
-from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views.backtest import alarm_section, finish_section, joined
 from agenttime_tui.views.tables import show
 
@@ -21,6 +21,8 @@ agenttime backtest
 agenttime backtest --project shop --last 20
 agenttime backtest --demo --format json
 """
+
+_WORKERS_FROM = 16  # runs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +48,10 @@ def run(options: argparse.Namespace) -> None:
                 f"No completed workflow runs found in {where}. Try: agenttime backtest --demo",
                 file=sys.stderr,
             )
-        replays = list(_replays(library, past, chosen[-options.last :]))
+        chosen = chosen[-options.last :]
+        replays = list(
+            filter(None, for_each_run(library, _prepare, [run.id for run in chosen], _WORKERS_FROM))
+        )
         baseline = Baseline(past, library.rules.wait_stages)
         sections = {
             "finish": finish_section(
@@ -55,17 +60,21 @@ def run(options: argparse.Namespace) -> None:
                 len(replays),
             ),
             "false_alarms": alarm_section(replays),
-            "estimates": estimate_section(backtest_estimates(library, chosen[-options.last :])),
+            "estimates": estimate_section(backtest_estimates(library, chosen)),
         }
         show(joined(sections, library.simulated), options.format)
 
 
-def _replays(library: Library, past: list[RunSummary], chosen: list[RunSummary]) -> Iterator[ReplayedRun]:
-    forecaster = Forecaster(past, library.rules.wait_stages)
-    for summary in chosen:
-        reader = library.stored(summary.id)
-        if run := reader.snapshot(library.clock()):
-            recording = reader.recording()
-            yield replay_run(
-                run, summary, recording, PlanHistory(library, reader, recording).latest_at, forecaster
-            )
+def _prepare(library: Library) -> Callable[[str], ReplayedRun | None]:
+    past = {run.id: run for run in library.past()}
+    forecaster = Forecaster(list(past.values()), library.rules.wait_stages)
+
+    def replayed(run_id: str) -> ReplayedRun | None:
+        reader = library.stored(run_id)
+        if run_id not in past or not (run := reader.snapshot(library.clock())):
+            return None
+        recording = reader.recording()
+        plan_at = PlanHistory(library, reader, recording).latest_at
+        return replay_run(run, past[run_id], recording, plan_at, forecaster)
+
+    return replayed

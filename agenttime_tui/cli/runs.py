@@ -3,11 +3,9 @@ import sys
 
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import values
-from agenttime_tui.library.library import Library
 from agenttime_tui.library.work_names import names_by_run
 from agenttime_tui.text import clean, did_you_mean
-from agenttime_tui.timing.model import OVER, project_name
-from agenttime_tui.timing.run_summary import RunSummary
+from agenttime_tui.timing.model import project_name
 from agenttime_tui.views.run_list import run_records, run_table
 from agenttime_tui.views.tables import Result, show
 
@@ -38,7 +36,9 @@ def run(options: argparse.Namespace) -> None:
             print(f"No workflow runs found of a project {clean(options.project)}.{nearest}", file=sys.stderr)
         work = names_by_run(every, {run.project for run in runs})
         if options.format == "json":
-            result = Result([], _run_objects(library, runs, work), [])
+            from agenttime_tui.cli.run_objects import run_objects
+
+            result = Result([], run_objects(library, runs, work), [])
         elif runs:
             table = run_table(runs, work, library.prices, library.simulated)
             result = Result([table], None, run_records(runs, work, library.prices))
@@ -51,18 +51,3 @@ def run(options: argparse.Namespace) -> None:
             result = with_scope(result, scopes(library, runs))
         show(result, options.format)
         shared.tell_of_incomplete(library)
-
-
-def _run_objects(library: Library, runs: list[RunSummary], work: dict[str, str]) -> list[object]:
-    from agenttime_tui.library.plans import fresh_plans, stored_plans
-    from agenttime_tui.monitor.snapshots import SnapshotMaker
-    from agenttime_tui.views.run_object import run_object
-
-    maker, snapshots = SnapshotMaker(library), []
-    for summary in runs:
-        reader = library.stored(summary.id) if summary.state in OVER else library.open(summary.id)
-        plans = stored_plans(library, summary.id) if summary.state in OVER else fresh_plans(library, reader)
-        if run := reader.snapshot(library.clock()):
-            snapshot = maker.looking_back(maker.snapshot(reader, run, plans), plans)
-            snapshots.append(snapshot._replace(work=work.get(run.id, "")))
-    return [run_object(snapshot) for snapshot in maker.with_usage(snapshots)]

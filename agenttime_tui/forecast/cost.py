@@ -1,6 +1,7 @@
 """What the rest of a run will cost: the agent time left in each stage, at that stage's cost a second."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from agenttime_tui.forecast.finish import TimeLeft
@@ -14,6 +15,7 @@ from agenttime_tui.timing.stage_titles import stage_key
 # What was known before counts for as much as this much agent time in the run itself. An agent's first reply
 # writes its whole prompt to the cache, so its first seconds are far dearer than the rest.
 _PRIOR_S = 600.0
+_RUNS_KEPT = 256
 
 
 class Spending(NamedTuple):
@@ -52,6 +54,7 @@ class UsualRates:
             self.overall = _rate([(spent, 1.0) for spent in every])
 
 
+@lru_cache(_RUNS_KEPT)
 def _past_spending(past: Rounds, model: str, prices: Prices) -> dict[str, Spending]:
     """A run that never used `model` is priced as if that had been its main one."""
     run = past.run

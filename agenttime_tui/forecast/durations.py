@@ -6,7 +6,8 @@ and from constants. Agents that have finished, or have worked so long already, t
 """
 
 from collections.abc import Sequence
-from math import exp, hypot, log, sqrt
+from math import copysign, exp, hypot, log, sqrt
+from operator import mul
 from typing import NamedTuple
 
 from agenttime_tui.forecast.rounds import Rounds
@@ -109,11 +110,10 @@ class Usual:
         usual, paces = _usual_and_paces(seen)
         misses = [row.log_mean - usual[row.cell] - paces[row.run] for row in seen]
         reach = _WILD_SDS * max(1.4826 * median([abs(miss) for miss in misses]), 0.25)
-        tamed = [
-            usual[row.cell] + paces[row.run] + min(max(miss, -reach), reach)
+        seen = [
+            row._replace(log_mean=row.log_mean - miss + copysign(reach, miss)) if abs(miss) > reach else row
             for row, miss in zip(seen, misses, strict=True)
         ]
-        seen = [row._replace(log_mean=value) for row, value in zip(seen, tamed, strict=True)]
         by_cell: dict[Cell, list[_Seen]] = {}
         for row in seen:
             by_cell.setdefault(row.cell, []).append(row)
@@ -242,7 +242,8 @@ def _evidence(jobs: Sequence[Job], law: Law, prior_sd: float) -> _Evidence:
             - sum([_softplus((offset - point) / scale) for offset in running])
             for point in points
         ]
-        weights = [exp(value - max(logs)) for value in logs]
+        highest = max(logs)
+        weights = [exp(value - highest) for value in logs]
         mean = _mean(points, weights)
         precision = 1 / max(_mean([(point - mean) ** 2 for point in points], weights), (sd / 8) ** 2)
     gained = precision - 1 / prior_sd**2
@@ -266,7 +267,7 @@ def _agent_sd(seen: Sequence[_Seen], prior_sd: float) -> float:
 
 
 def _mean(values: Sequence[float], weights: Sequence[float]) -> float:
-    return sum([value * weight for value, weight in zip(values, weights, strict=True)]) / sum(weights)
+    return sum(map(mul, values, weights)) / sum(weights)
 
 
 def _usual_and_paces(seen: Sequence[_Seen]) -> tuple[dict[Cell, float], dict[int, float]]:

@@ -37,13 +37,18 @@ class _Luck:
         self.normals = [4.91 * (share**0.14 - (1 - share) ** 0.14) for share in self.shares]
         self._orders: list[tuple[int, int]] = []
         self._seed = 1
+        self._ranks: list[list[int]] = [[] for _ in range(draws)]
 
     def ranks(self, draw: int, count: int) -> list[int]:
         """A quantile's rank for each of `count` unknowns."""
         while len(self._orders) < count:
             self._seed = self._seed * 48271 % 2147483647
             self._orders.append((2 + self._seed % (self.draws - 3), self._seed // self.draws))
-        return [(draw * stride + offset) % self.draws for stride, offset in self._orders[:count]]
+        ranks = self._ranks[draw]
+        if len(ranks) < count:
+            orders = self._orders[len(ranks) : count]
+            ranks += [(draw * stride + offset) % self.draws for stride, offset in orders]
+        return ranks[:count]
 
 
 _luck = cache(_Luck)

@@ -168,7 +168,7 @@ def _following(
 def _append_lanes(nodes: list[Node], places: list[int], first: Node, agents: int, lanes: int) -> None:
     """Agents that work `lanes` at a time, after those at `places`, to which theirs are added."""
     for _ in range(agents):
-        nodes.append(first._replace(waits_on=(places[-lanes],)) if len(places) >= lanes else first)
+        nodes.append(Node(first.stage, first.round, (places[-lanes],)) if len(places) >= lanes else first)
         places.append(len(nodes) - 1)
 
 

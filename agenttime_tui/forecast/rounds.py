@@ -1,5 +1,7 @@
 """A run's rounds as forecasts see them: by stage key, without wait stages."""
 
+from functools import cached_property
+from itertools import takewhile
 from math import sqrt
 
 from agenttime_tui.timing.intervals import length, union
@@ -7,12 +9,11 @@ from agenttime_tui.timing.run_summary import AgentTimes, Round, RunSummary
 from agenttime_tui.timing.stage_titles import is_wait_stage, not_started, stage_key
 
 HANDOVER_S = 1.0  # rounds that overlap by no more than this came one after the other
+_EARLY_ROUNDS = 6
 
 
 class Rounds:
     """Where a run has items, they go round and its stages do not: each stage then has one round."""
-
-    __slots__ = ("all", "by_stage", "run", "titles")
 
     def __init__(self, run: RunSummary, waits: frozenset[str]) -> None:
         self.run = run
@@ -27,6 +28,23 @@ class Rounds:
         # Each with its stage's key and its number within that stage, by start.
         self.all = [(stage, *pair) for stage, own in self.by_stage.items() for pair in enumerate(own)]
         self.all.sort(key=lambda row: row[2].begin)
+
+    @cached_property
+    def finished(self) -> dict[str, list[Round]]:
+        """Each stage's rounds before the first that was cut short."""
+        return {
+            stage: list(takewhile(lambda round_: round_.state == "done", own))
+            for stage, own in self.by_stage.items()
+        }
+
+    @cached_property
+    def early_times(self) -> dict[str, float]:
+        """The log of an agent's usual time in the first round of each early stage."""
+        return {
+            stage: round_.times.log_mean
+            for stage, number, round_ in self.all[:_EARLY_ROUNDS]
+            if not number and round_.state == "done"
+        }
 
     @property
     def length_s(self) -> float:

@@ -46,6 +46,14 @@ class _Candidate(NamedTuple):
     size_gap: float = 0.0
 
 
+class _Setup(NamedTuple):
+    name: str
+    project: str
+    model: str
+    effort: str
+    titles: tuple[str, ...]  # those listed, and those that ran
+
+
 class PastRuns:
     """Those that can be compared with, by their end."""
 
@@ -59,14 +67,15 @@ class PastRuns:
         self._ends = [run.end for run in self._runs]
         self._waits = waits
         self._rounds: dict[int, Rounds] = {}
-        outlines: dict[tuple[str, ...], int] = {}
-        self._outline_of = [
-            outlines.setdefault((*run.titles, *[name for name, _ in run.stages]), len(outlines))
-            for run in self._runs
-        ]
-        self._stage_sets = [
-            {stage_key(title) for title in titles if not is_wait_stage(title, waits)} for titles in outlines
-        ]
+        # Most runs share their setup with many others, so likeness is worked out once for each.
+        numbers: dict[_Setup, int] = {}
+        self._setup_of = [numbers.setdefault(_setup_of(run), len(numbers)) for run in self._runs]
+        self._setups = list(numbers)
+        self._stage_sets = {
+            titles: {stage_key(title) for title in titles if not is_wait_stage(title, waits)}
+            for titles in {setup.titles for setup in self._setups}
+        }
+        self._place_of = {run.id: place for place, run in enumerate(self._runs)}
 
     def ended_by(self, moment: float) -> int:
         return bisect_right(self._ends, moment)
@@ -100,7 +109,7 @@ class PastRuns:
         size = {} if own.run.items else _size_of(own)  # more items make no other kind of work
         sized: list[_Candidate] = []
         fitting: list[_Candidate] = []
-        for likeness, place in ranked[:_MOST_SIZED]:
+        for likeness, place in ranked:
             if likeness < _REMOTE * ranked[0][0] or len(fitting) == _MOST_RUNS:
                 break
             past = self._runs[place]
@@ -121,19 +130,26 @@ class PastRuns:
         """Likeness in all but size and age, with the run's place; the closest and then the latest first."""
         run, stages = own.run, own.titles.keys() | own.by_stage.keys()
         all_known = bool(own.titles) or run.state == "completed"
-        shares = [_shared(stages, theirs, all_known) for theirs in self._stage_sets]
         untitled = stages == {stage_key(NO_STAGE)}  # which says nothing of what the run does
-        ranked = []
-        for place in range(known - 1, -1, -1):
-            past, share = self._runs[place], shares[self._outline_of[place]]
-            if share >= _LEAST_SHARED and past.id != run.id and (not untitled or past.name == run.name):
-                ranked.append((share**2 * _setup_likeness(run, past), place))
-                if len(ranked) == 2 * _MOST_SIZED:
-                    break
-        return sorted(ranked, reverse=True)
+        by_setup = []
+        for setup in self._setups:
+            share = _shared(stages, self._stage_sets[setup.titles], all_known)
+            counts = share >= _LEAST_SHARED and (not untitled or setup.name == run.name)
+            by_setup.append(share**2 * _setup_likeness(run, setup) if counts else 0.0)
+        likeness = [by_setup[setup] for setup in self._setup_of[:known]]
+        if self._place_of.get(run.id, known) < known:
+            likeness[self._place_of[run.id]] = 0.0
+        places = list(compress(range(known), likeness))[: -2 * _MOST_SIZED - 1 : -1]
+        places.sort(key=likeness.__getitem__, reverse=True)
+        return [(likeness[place], place) for place in places[:_MOST_SIZED]]
 
 
-def _setup_likeness(run: RunSummary, past: RunSummary) -> float:
+def _setup_of(run: RunSummary) -> _Setup:
+    titles = (*run.titles, *[name for name, _ in run.stages])
+    return _Setup(run.name, run.project, run.model, run.effort, titles)
+
+
+def _setup_likeness(run: RunSummary, past: _Setup) -> float:
     likeness = 1.0
     if past.project != run.project:
         likeness *= _OTHER_PROJECT

@@ -33,11 +33,7 @@ class StageBounds:
         progress: StageProgress | None,
     ) -> None:
         rounds = own.by_stage.get(stage, [])
-        seen = [
-            (other, done)
-            for other in similar.runs
-            if (done := _finished(other.rounds.by_stage.get(stage, [])))
-        ]
+        seen = [(other, done) for other in similar.runs if (done := other.rounds.finished.get(stage))]
         usual_rounds = median([len(done) for _, done in seen]) if seen else None
         count = len(rounds) or int(usual_rounds or 1)
         as_many = [(other, done) for other, done in seen if len(done) >= count]
@@ -74,7 +70,8 @@ class StageBounds:
     def _from_history(
         self, seen: list[tuple[Similar, list[Round]]], sized: list[Round], count: int, similar: SimilarRuns
     ) -> None:
-        values = _extended([done for _, done in seen], count)
+        times = [seconds for _, seconds in self._outlook.past]
+        values = _extended([done for _, done in seen], times, count)
         scales = [_scale(sized, done) for _, done in seen]
         values = [value * scale for value, scale in zip(values, scales, strict=True)]
         weights = [other.weight for other, _ in seen]
@@ -172,26 +169,24 @@ def _with_agents_to_come(rounds: list[Round], progress: StageProgress | None, ha
 
 def _turns(round_: Round) -> float:
     """How many agents each slot takes, one after another."""
-    return max(round_.agents / round_.at_once, 1.0)
+    return round_.agents / round_.at_once if round_.agents > round_.at_once else 1.0
 
 
 def _scale(sized: list[Round], past: list[Round]) -> float:
     """What a past stage's time must be multiplied by to stand for this one, in the rounds that both had."""
-    both = min(len(sized), len(past))
-    if not both:
+    ours = theirs = 0.0
+    for own, other in zip(sized, past, strict=False):
+        ours, theirs = ours + _turns(own), theirs + _turns(other)
+    if not ours or 1 / _SAME_LOAD <= ours / theirs <= _SAME_LOAD:
         return 1.0
-    ratio = sum(map(_turns, sized[:both])) / sum(map(_turns, past[:both]))
-    may_grow = sized[-1].state == "open" and sized[-1].agents <= sized[-1].at_once and both == len(sized)
-    return ratio if ratio > _SAME_LOAD or (ratio < 1 / _SAME_LOAD and not may_grow) else 1.0
+    may_grow = sized[-1].state == "open" and sized[-1].agents <= sized[-1].at_once and len(past) >= len(sized)
+    return 1.0 if may_grow and ours < theirs else ours / theirs
 
 
-def _finished(rounds: list[Round]) -> list[Round]:
-    """The rounds before the first that was cut short."""
-    return rounds[: next((place for place, own in enumerate(rounds) if own.state != "done"), len(rounds))]
-
-
-def _extended(runs: list[list[Round]], count: int) -> list[float]:
-    """Each run's time for `count` rounds, had it gone on to so many."""
+def _extended(runs: list[list[Round]], totals: list[float], count: int) -> list[float]:
+    """Each run's time for `count` rounds, had it gone on to so many. `totals` are of those that it had."""
+    if min(map(len, runs)) >= count:
+        return totals
     ratios = [round_.work_s / max(done[0].work_s, 1.0) for done in runs for round_ in done[1:]]
     ratio = median(ratios) if ratios else 1.0
     values = []

@@ -7,15 +7,14 @@ from agenttime_tui.stats import median
 
 _APART = log(3.0)  # between the two kinds' paces; one kind's runs hardly ever split so far
 _FEWEST_RUNS = 4
-_STAGES = 6
 
 
 def of_the_same_kind(run_rounds: Rounds, others: list[Rounds]) -> list[bool]:
     """Which of `others` to keep: all, unless they fall into two kinds and the run has shown its own."""
-    own = _first_rounds(run_rounds)
+    own = run_rounds.early_times
     if not own or len(others) < _FEWEST_RUNS:
         return [True] * len(others)
-    times = [_first_rounds(other) for other in others]
+    times = [other.early_times for other in others]
     logs: dict[str, list[float]] = {}
     for run in times:
         for stage, x in run.items():
@@ -43,13 +42,3 @@ def of_the_same_kind(run_rounds: Rounds, others: list[Rounds]) -> list[bool]:
     return min(
         [pace < ordered[cut] for pace in paces], [pace >= ordered[cut] for pace in paces], key=distance
     )
-
-
-def _first_rounds(own: Rounds) -> dict[str, float]:
-    """The log of an agent's usual time in each."""
-    early = own.all[:_STAGES]
-    return {
-        stage: round_.times.log_mean
-        for stage, number, round_ in early
-        if not number and round_.state == "done"
-    }

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Protocol, TypeVar
 
 from agenttime_tui.errors import Problem
@@ -71,6 +72,10 @@ class Library:
 
     def close(self) -> None:
         self._store.close()
+
+    def opener(self) -> Callable[[], "Library"]:
+        """Opens the same logs and store in another process, with the clock as it is now."""
+        return partial(_opened, self.where, self.data_folder, self.settings, self.rules.gap_s, self.clock())
 
     def catch_up(self, kind: RunKind = "workflow") -> None:
         """Bring the store up to date with the logs of one kind: workflow or session."""
@@ -256,3 +261,7 @@ class Library:
     @property
     def looked_in(self) -> str:
         return ", ".join(clean(folder, 1000) for folder in places.claude_folders(self.where))
+
+
+def _opened(where: Roots, folder: str, settings: Settings, gap_s: float, now: float) -> Library:
+    return Library(where, Store(folder), settings, lambda: now, gap_s=gap_s)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from agenttime_tui.timing.jobs import Job
@@ -14,6 +15,7 @@ ItemState = Literal["queued", "running", "waiting", "done", "given_up"]
 _PARTS = r"[:/|#\s]+"
 _ROUND = r"(?i)[-_(\s]*(?:r|round|rnd|pass|try|attempt|iter|v)?[-_\s]*\d{1,2}\)?"
 _ROUND_WORDS = ("round", "pass", "attempt", "try")
+_LABELS_KEPT = 4096
 
 
 class Item(NamedTuple):
@@ -96,28 +98,44 @@ def item_names(labels: Sequence[tuple[str, str]]) -> list[str]:
         if len(own) < 2:
             names.append("")
             continue
-        ends = [0, len(own) - 1]
-        if len(own) > 2 and re.fullmatch(_ROUND, own[-1]):
-            own = own[:-2] if len(own) > 3 and own[-2].lower() in _ROUND_WORDS else own[:-1]
-            ends[1] = len(own) - 1
-        _, _, role_at = max(
-            (_role_score(own[place], stage, uses[stage, own[place]]), -place, place) for place in ends
-        )
-        joint = "-" if len(re.split(_PARTS, label)) == 1 else ":"
-        name = joint.join(part for place, part in enumerate(own) if place != role_at)
-        names.append(re.sub(r"(?i)[-_]+(?:r|round)\d{1,2}$", "", name))
+        first, last = _role_words(label, stage)
+        last_is_role = last.score(uses[stage, last.word]) > first.score(uses[stage, first.word])
+        names.append(last.rest if last_is_role else first.rest)
     return names
 
 
-def _parts(label: str) -> list[str]:
+class _RoleWord(NamedTuple):
+    """A word at one end of a label, which may be the one that names the agent's role."""
+
+    word: str
+    names_stage: bool
+    is_known_role: bool
+    rest: str  # the item's name, if it is
+
+    def score(self, uses: int) -> tuple[bool, int, bool]:
+        return self.names_stage, uses, self.is_known_role
+
+
+@lru_cache(_LABELS_KEPT)
+def _role_words(label: str, stage: str) -> tuple[_RoleWord, _RoleWord]:
+    parts = _parts(label)
+    if len(parts) > 2 and re.fullmatch(_ROUND, parts[-1]):
+        parts = parts[:-2] if len(parts) > 3 and parts[-2].lower() in _ROUND_WORDS else parts[:-1]
+    joint = ":" if re.search(_PARTS, label) else "-"
+
+    def role_word(word: str, others: Sequence[str]) -> _RoleWord:
+        stem, title = stage_key(word).rstrip("0123456789"), stage_key(stage)
+        names_stage = len(stem) > 2 and (stem in title or title[:4] == stem[:4])
+        rest = re.sub(r"(?i)[-_]+(?:r|round)\d{1,2}$", "", joint.join(others))
+        return _RoleWord(word, names_stage, bool(role(word)), rest)
+
+    return role_word(parts[0], parts[1:]), role_word(parts[-1], parts[:-1])
+
+
+@lru_cache(_LABELS_KEPT)
+def _parts(label: str) -> tuple[str, ...]:
     parts = re.split(_PARTS, label.strip())
-    return list(filter(None, parts if len(parts) > 1 else label.replace("_", "-").split("-")))
-
-
-def _role_score(part: str, stage: str, uses: int) -> tuple[bool, int, bool]:
-    word, title = stage_key(part).rstrip("0123456789"), stage_key(stage)
-    names_stage = len(word) > 2 and (word in title or title[:4] == word[:4])
-    return names_stage, uses, bool(role(part))
+    return tuple(filter(None, parts if len(parts) > 1 else label.replace("_", "-").split("-")))
 
 
 def _branches_that_go_on(plan: Plan | None) -> set[int]:
