@@ -61,6 +61,6 @@ class CopySearch:
 def _events(file: find.LogFile, now: float) -> Iterator[Event]:
     """Line by line, as most files are ruled out by their first reply."""
     cursor = Cursor()
-    for lines in batches(file.path, cursor, file.size):
+    for lines in batches(file.path, cursor):
         for line in lines:
             yield from claude.decode([line], cursor, "main", now)

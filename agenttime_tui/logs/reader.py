@@ -121,7 +121,7 @@ class LogReader:
             yield from self._rollout_news(file, cursor, now, times)
         elif role in ("agent", "main", "subagent"):
             skim = skim_for("claude", file.size - cursor.offset)
-            for lines in batches(file.path, cursor, file.size, skim):
+            for lines in batches(file.path, cursor, skim):
                 breaks: list[Fact] = []
                 yield News(file.agent, claude.decode(_timed(lines, times), cursor, role, now, breaks), breaks)
             if role == "agent" and "prompt" in cursor.memo:
@@ -181,7 +181,7 @@ class LogReader:
             readings.insert(0, Cursor(min(checkable)))
         facts: list[Fact] = []
         for reading in readings:
-            for lines in batches(file.path, reading, file.size):
+            for lines in batches(file.path, reading):
                 facts += workflow.journal_facts(objects(lines), reading, journal, self._prompts.get)
         unchecked = cursor.memo["unchecked"]
         cursor.memo["unchecked"] = {
@@ -194,7 +194,7 @@ class LogReader:
 def _rollout_batches(file: LogFile, cursor: Cursor) -> Iterator[Lines]:
     skim = skim_for("codex", file.size - cursor.offset)
     if not file.path.endswith(find.PACKED):
-        return batches(file.path, cursor, file.size, skim)
+        return batches(file.path, cursor, skim)
     from agenttime_tui.logs.packed import packed_batches
 
     return packed_batches(file.path, cursor, skim)

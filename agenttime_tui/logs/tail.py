@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
+from io import BytesIO
+from itertools import chain
 from operator import itemgetter
 from typing import Any, BinaryIO
 from zlib import crc32
@@ -14,6 +17,7 @@ from agenttime_tui.logs.values import FUTURE_S
 MAX_LINE_BYTES = 64 << 20
 BATCH_BYTES = 16 << 20  # events are folded this often, so memory follows the line and not the file
 MALFORMED = (AttributeError, KeyError, IndexError, TypeError, ValueError, OverflowError)
+_BLOCK_BYTES = 1 << 18
 _SEAM_BYTES = 48
 _CLOCK_ERROR_S = 400 * 86400.0
 
@@ -86,15 +90,18 @@ def objects(lines: Lines) -> Iterator[Json]:
     return map(itemgetter(0), lines)
 
 
-def batches(path: str, cursor: Cursor, size: int, skim: Skim = WHOLE) -> Iterator[Lines]:
+def batches(path: str, cursor: Cursor, skim: Skim = WHOLE) -> Iterator[Lines]:
     """New lines, a batch at a time. A file that was cut or replaced is read again from its start."""
-    with open(path, "rb", buffering=max(_SEAM_BYTES, min(size - cursor.offset, 1 << 18))) as file:
+    with open(path, "rb") as file:
         if cursor.seam and _seam(file, cursor.offset) != cursor.seam:
             cursor.rewind()
         while True:
             start = cursor.offset
             file.seek(start)
-            yield lines_until(file, cursor, start + BATCH_BYTES, skim)
+            if skim is WHOLE:
+                yield lines_until(file, cursor, start + BATCH_BYTES, skim)
+            else:
+                yield chain.from_iterable(_blocks_until(file, cursor, start + BATCH_BYTES, skim))
             cursor.seam = _seam(file, cursor.offset)
             if cursor.offset < start + BATCH_BYTES:
                 return
@@ -117,6 +124,21 @@ def raw_lines(path: str, cursor: Cursor) -> Iterator[bytes]:
 def _seam(file: BinaryIO, offset: int) -> int:
     file.seek(max(0, offset - _SEAM_BYTES))
     return crc32(file.read(min(offset, _SEAM_BYTES)))
+
+
+def _blocks_until(file: BinaryIO, cursor: Cursor, stop: int, skim: Skim) -> Iterator[Lines]:
+    """Skims many lines in one go. From a block's first line that is odd or cut off, it goes line by line."""
+    while (start := cursor.offset) < stop:
+        raws = BytesIO(file.read(_BLOCK_BYTES)).readlines()[:-1]  # five times as fast as `split`
+        lines: list[Any] = []
+        with suppress(ValueError, RecursionError):
+            lines.extend(map(skim, raws))
+        cursor.offset += sum(map(len, raws[: len(lines)]))
+        yield zip(lines, raws, strict=False)
+        file.seek(cursor.offset)
+        yield lines_until(file, cursor, start + _BLOCK_BYTES, skim)
+        if cursor.offset < start + _BLOCK_BYTES:
+            return
 
 
 def lines_until(file: BinaryIO, cursor: Cursor, stop: int, skim: Skim) -> Lines:

@@ -55,7 +55,7 @@ def _read(
 ) -> None:
     from agenttime_tui.logs.telemetry import hook_measures, otlp_measures
 
-    for lines in map(objects, batches(file.path, cursor, file.size)):
+    for lines in map(objects, batches(file.path, cursor)):
         found = hook_measures(session, lines, cursor) if session else otlp_measures(lines, cursor)
         for measure in found:
             if measure.session not in changed:
