@@ -43,11 +43,19 @@ COMMANDS = {name: what for group in COMMAND_GROUPS.values() for name, what in gr
 
 
 def main(arguments: list[str] | None = None) -> int:
-    if arguments is None:
-        arguments = sys.argv[1:]
-        # Imports and events make many objects and no cycles. Searching them, and all again at exit, is waste.
-        gc.set_threshold(20_000)
-        atexit.register(gc.freeze)
+    if arguments is not None:
+        return _run(arguments)
+    # Imports and events make many objects and no cycles. Searching them, and all again at exit, is waste.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+    if sys.argv[1:2] not in (["status"], ["hook"]):
+        return _run(sys.argv[1:])
+    # These run every few seconds, and tidying up would take a tenth of their time.
+    gc.disable()
+    os._exit(_run(sys.argv[1:]))
+
+
+def _run(arguments: list[str]) -> int:
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
         # To its client, status 2 would mean "block this call": so no parser, and nothing for a bad option.
         return 0 if arguments[1:] else int(import_module("agenttime_tui.cli.hook").run())

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from agenttime_tui.cli import options as shared
 from agenttime_tui.library import background_upgrade
 from agenttime_tui.library.readings import keep_readings
-from agenttime_tui.library.resolve import resolve
 from agenttime_tui.logs.status_input import read_status_input
 from agenttime_tui.monitor.status import status_runs, status_snapshots
 from agenttime_tui.monitor.status_lines import kept_or_made
@@ -34,6 +33,8 @@ def run(options: argparse.Namespace) -> None:
         keep_readings(library, given)
         readers = library.catch_up_live(given.transcript)
         if options.run:
+            from agenttime_tui.library.resolve import resolve
+
             readers = [library.open(resolve(library, options.run).id)]
         found = status_runs(library, readers, alone=bool(options.run))
 

@@ -20,12 +20,6 @@ class Measured(TypedDict):
     compactions: dict[str, float]
 
 
-class KeptLine(TypedDict):
-    line: str
-    at: float
-    mark: int  # of all that it was made from
-
-
 def by_name(shape: Any, note: Any) -> Any:
     """The first release kept a note's fields in their order, which its shape must therefore keep."""
     if isinstance(note, list) and is_typeddict(shape):
@@ -73,7 +67,6 @@ class Notes:
         self.session_summaries = Topic[Packed](store, "session summaries")  # by session
         self.cost_curves = Topic[Packed](store, "cost curves")  # by run or session: its cost over time
         self.account_use = Topic[Packed](store, "account use")  # by config folder: those summed, for `status`
-        self.status_lines = Topic[KeptLine](store, "status lines")  # by who asked
         self.swept = Topic[float](store, "swept")  # by log folders: all launches before then were seen
 
     @property

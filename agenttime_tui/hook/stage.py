@@ -32,7 +32,8 @@ def stage_standing(transcript: str, agent: str, now: float) -> Iterator[str]:
         if not library.catching_up.is_behind:  # or it might say that a stage has no history
             yield from _words(run, outlook, agent)
         background_upgrade.start_if_behind(library)
-        reader.save(now)  # last, as it may have to wait for a lock
+        if not reader.can_wait_to_save(now):
+            reader.save(now)  # last, as it may have to wait for a lock
         background_plans.start(library, [run.id] if request_for(library, reader, plans) else [])
 
 

@@ -108,7 +108,10 @@ class CatchingUp:
             heads = {run_id: head for run_id, head in heads.items() if run_id not in put_off}
         due = self._due(sources, heads | self._store.heads("workflow", live_only=True))
         read = (self.read_unsaved(source, running) for source in due)
-        readers = self._saving_one_that_grew(read)
+        readers = []
+        for turn in _in_turns(read):
+            save_all([own for own in turn if not own.can_wait_to_save(self._clock())], self._clock())
+            readers += [own for own in turn if own.head.live]
         has_news = not put_off and any(touched >= swept for touched, _ in touches)
         if has_news and began - swept > _SWEEP_NOTED_S and generation == self._store.generation:
             self._swept.set(began - _CLOCK_SLACK_S, self._sweep_key)
@@ -136,18 +139,6 @@ class CatchingUp:
         parts = [part for thread in threads for part in find.later_files(thread) if self._store.head(part)]
         if parts:
             self._store.forget(parts, for_good=False)
-
-    def _saving_one_that_grew(self, readers: Iterable[RunReader]) -> list[RunReader]:
-        """Runs whose transcripts have only grown take turns, since saving is a third of the cost of `status`.
-
-        What waits for its turn is still in the logs. Returns the live runs.
-        """
-        live = []
-        for turn in _in_turns(readers):
-            grown = sorted((own for own in turn if own.has_only_grown), key=lambda own: own.head.last)
-            save_all([own for own in turn if own not in grown[1:]], self._clock())
-            live += [own for own in turn if own.head.live]
-        return live
 
     def read_due(self, sources: Iterable[Source], heads: dict[str, Head]) -> list[RunReader]:
         """Read those of the sources and the stored runs that are due, and return the live ones."""

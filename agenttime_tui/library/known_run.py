@@ -1,16 +1,18 @@
 """A run's engine and rows, which take in events and facts whichever revision of the readers made them."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from agenttime_tui.history.chunks import FACTS, rows_in
 from agenttime_tui.library import revisions
 from agenttime_tui.library.revisions import LabelCheck
 from agenttime_tui.library.run_rows import RunRows
-from agenttime_tui.timing.calls import CallLog
 from agenttime_tui.timing.engine import Engine
 from agenttime_tui.timing.events import Event, in_order
 from agenttime_tui.timing.facts import Damage, Fact, Outline
+
+if TYPE_CHECKING:
+    from agenttime_tui.timing.calls import CallLog
 
 _CALL_LOGS_KEPT = 20  # 16 agents work at once
 
@@ -38,8 +40,10 @@ class KnownRun:
     def events(self, agent: str) -> list[Event]:
         return in_order(self.rows.events(agent).get(agent, ()))
 
-    def call_log(self, agent: str) -> CallLog:
+    def call_log(self, agent: str) -> "CallLog":
         """The latest few are kept up to date, so that a new line does not cost as much as all before it."""
+        from agenttime_tui.timing.calls import CallLog
+
         kept = self._call_logs
         kept[agent] = (
             kept.pop(agent) if agent in kept else CallLog(self.events(agent), self.engine.rules.gap_s)

@@ -3,11 +3,12 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
-from typing import Protocol, TypeVar
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from agenttime_tui.errors import Problem
 from agenttime_tui.history.chunks import FACTS, Chunk, rows_in
+from agenttime_tui.history.kept_lines import KeptLines
 from agenttime_tui.history.notes import Notes
 from agenttime_tui.history.store import Store
 from agenttime_tui.history.tables import Head
@@ -22,9 +23,11 @@ from agenttime_tui.text import clean
 from agenttime_tui.timing.events import Event
 from agenttime_tui.timing.facts import Fact, unpack_fact
 from agenttime_tui.timing.model import Run, RunKind
-from agenttime_tui.timing.prices import Prices
-from agenttime_tui.timing.recording import Recording
 from agenttime_tui.timing.run_summary import RunSummary, summary_of
+
+if TYPE_CHECKING:
+    from agenttime_tui.timing.prices import Prices
+    from agenttime_tui.timing.recording import Recording
 
 QUICK_HISTORY = 200  # past runs for `status` and the hook, so that their time does not grow with history
 _QUICK_REMAKES = 20  # enough for a forecast
@@ -62,13 +65,18 @@ class Library:
         """
         self.where, self.settings, self.clock, self.simulated = where, settings, clock, simulated
         self.rules = settings.rules._replace(gap_s=gap_s or settings.gap)
-        self.prices = Prices(settings.prices)
         self.notes = Notes(store)
         has_usual_gap = self.rules.gap_s == settings.gap
         self.catching_up = CatchingUp(where, store, self.rules, has_usual_gap, clock, progress)
         self._store, self._stays_open, self._only_these_logs = store, stays_open, only_these_logs
         self._in_a_hurry = in_a_hurry
         self._remade: dict[Head, RunSummary | None] = {}
+
+    @cached_property
+    def prices(self) -> "Prices":
+        from agenttime_tui.timing.prices import Prices
+
+        return Prices(self.settings.prices)
 
     def close(self) -> None:
         self._store.close()
@@ -126,7 +134,7 @@ class Library:
         unread = ", ".join(f"{times} {reason}" for reason, times in reader.skipped.items())
         raise Problem(f"No agent of {reader.id} has written yet{f' (skipped: {unread})' if unread else ''}.")
 
-    def recording(self, run_id: str) -> Recording:
+    def recording(self, run_id: str) -> "Recording":
         return self.open(run_id).recording()
 
     def events(self, run_id: str, agent: str | None = None) -> dict[str, list[Event]]:
@@ -215,7 +223,7 @@ class Library:
 
     def forget(self, run_ids: Sequence[str]) -> None:
         self._store.forget(run_ids)
-        self.notes.status_lines.update(dict.fromkeys(self.notes.status_lines.all()))  # they name runs
+        KeptLines(self.data_folder).remove()  # they name runs
 
     def unforget(self, run_ids: Sequence[str]) -> None:
         self._store.unforget(run_ids)

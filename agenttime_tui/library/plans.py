@@ -4,7 +4,7 @@ import zlib
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Sequence
 from math import inf
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
 
@@ -13,7 +13,9 @@ from agenttime_tui.library.run_reader import RunReader
 from agenttime_tui.timing.events import time_of
 from agenttime_tui.timing.facts import Naming, Origin
 from agenttime_tui.timing.plan import AgentCall, Future, Plan, Step
-from agenttime_tui.timing.recording import Recording
+
+if TYPE_CHECKING:
+    from agenttime_tui.timing.recording import Recording
 
 _CHECKPOINTS, _MANY_CHECKPOINTS, _FEW_AGENTS = 12, 40, 60
 
@@ -64,7 +66,7 @@ def request_for(library: Library, reader: RunReader, known: Plans | None) -> Req
         or not reader.engine.states
     ):
         return None
-    launches = bool(facts.outline) + sum(own.cause == "launch" for own in facts.breaks)
+    launches = sum(own.cause == "launch" for own in facts.breaks) + (1 if facts.outline else 0)
     stamp = Stamp(launches, sum(entry.what != "started" for entry in facts.entries), not reader.head.live)
     if known and known.stamp == stamp:
         return None
@@ -116,7 +118,7 @@ def fresh_plans(library: Library, reader: RunReader) -> Plans | None:
 class PlanHistory:
     """A run's plans as they were known at each moment."""
 
-    def __init__(self, library: Library, reader: RunReader, recording: Recording) -> None:
+    def __init__(self, library: Library, reader: RunReader, recording: "Recording") -> None:
         made: list[Plan] = []
         if plans := fresh_plans(library, reader):
             made = [plans.launch, plans.latest]

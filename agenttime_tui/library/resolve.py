@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agenttime_tui.errors import Problem
 from agenttime_tui.library.library import Library
 from agenttime_tui.logs import find, places
-from agenttime_tui.project.folders import is_inside
+from agenttime_tui.project.folders import is_inside, working_folder
 from agenttime_tui.text import clean
 from agenttime_tui.timing.model import OVER, Run, RunKind
 from agenttime_tui.timing.run_summary import RunSummary
@@ -105,14 +105,6 @@ def _at_path(library: Library, path: str) -> NamedRun | None:
     if library.head(name):  # its record, or its folder after the client's cleanup
         return NamedRun(name)
     return None
-
-
-def working_folder() -> str:
-    """Empty if it has been deleted."""
-    try:
-        return os.getcwd()
-    except OSError:
-        return ""
 
 
 def preferred(runs: Iterable[RunSummary | Run], at: float | None = None, folder: str = "") -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agenttime_tui.history.chunks import FACTS, as_json, deflated, inflated, rows_in
 from agenttime_tui.history.store import Store
@@ -13,20 +13,24 @@ from agenttime_tui.library.known_run import Extent, KnownRun
 from agenttime_tui.library.run_rows import RunCopy, RunRows
 from agenttime_tui.logs import find
 from agenttime_tui.logs.clients import ClientProcess
-from agenttime_tui.logs.copy_search import CopySearch
 from agenttime_tui.logs.find import LogFile, Source
 from agenttime_tui.logs.reader import TRANSCRIPTS, LogReader, News
 from agenttime_tui.logs.tail import Cursor
 from agenttime_tui.timing.agent_state import AgentState
-from agenttime_tui.timing.calls import CallLog
 from agenttime_tui.timing.copies import without_copies
 from agenttime_tui.timing.endings import ABANDONED_S
 from agenttime_tui.timing.engine import Engine
 from agenttime_tui.timing.events import Event, time_of
 from agenttime_tui.timing.facts import Client, Fact, Origin, Process, unpack_fact
 from agenttime_tui.timing.model import MAIN, GroupBy, Rules, Run
-from agenttime_tui.timing.recording import Recording
 from agenttime_tui.timing.run_summary import summary_of
+
+if TYPE_CHECKING:
+    from agenttime_tui.logs.copy_search import CopySearch
+    from agenttime_tui.timing.calls import CallLog
+    from agenttime_tui.timing.recording import Recording
+
+_UNSAVED_S, _LITTLE_BYTES = 60.0, 600  # of packed events, which stand for about 30 lines
 
 
 class RunReader:
@@ -194,6 +198,8 @@ class RunReader:
         main, transcript = self.engine.states.get(MAIN), self._transcripts.get(MAIN)
         if not main or not transcript or now - main.last > ABANDONED_S or find.is_rollout(transcript):
             return
+        from agenttime_tui.logs.copy_search import CopySearch
+
         self._copy_search = self._copy_search or CopySearch(transcript)
         self.learn(self._copy_search.look(main, now))
 
@@ -209,12 +215,16 @@ class RunReader:
             return object()
         return self._signature, len(self.engine.facts), self.alive
 
-    @property
-    def has_only_grown(self) -> bool:
-        """It was stored as live, and all that is new is lines of its transcripts."""
-        changed = self.known.rows.changed
-        is_current = self.head.revision == revisions.REVISION
-        return self.head.live and is_current and bool(changed) and FACTS not in changed
+    def can_wait_to_save(self, now: float) -> bool:
+        """It was stored as live a moment ago, and all that is new is a few lines of its transcripts.
+
+        Reading those again costs `status` and the hook far less than saving them.
+        """
+        changed, unsaved = self.known.rows.changed, self.known.rows.unsaved
+        is_current = self.head.revision == revisions.REVISION and self.head.live
+        is_little = sum(len(chunk.body) for chunk in unsaved) < _LITTLE_BYTES
+        has_only_grown = bool(changed) and FACTS not in changed
+        return is_current and has_only_grown and is_little and 0 <= now - self.head.last < _UNSAVED_S
 
     @property
     def skipped(self) -> dict[str, int]:
@@ -231,7 +241,7 @@ class RunReader:
     def events(self, agent: str) -> list[Event]:
         return self.known.events(agent)
 
-    def call_log(self, agent: str) -> CallLog:
+    def call_log(self, agent: str) -> "CallLog":
         return self.known.call_log(agent)
 
     def all_events(self) -> dict[str, list[Event]]:
@@ -239,7 +249,9 @@ class RunReader:
         events = self.known.rows.events()
         return without_copies(events) if self.kind == "session" and self.known.rows.older else events
 
-    def recording(self) -> Recording:
+    def recording(self) -> "Recording":
+        from agenttime_tui.timing.recording import Recording
+
         return Recording(self.id, self.kind, self._rules, self.engine.facts.all(), self.all_events())
 
     # Saving.

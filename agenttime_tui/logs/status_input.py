@@ -10,6 +10,7 @@ from agenttime_tui.logs.values import count, epoch
 from agenttime_tui.timing.readings import FIVE_HOURS, WEEK, Reading
 
 _WAIT_S = 0.02
+_MAX_BYTES = 1 << 20
 _WINDOWS = {"five_hour": FIVE_HOURS, "seven_day": WEEK}
 _CLOCK_SLACK_S = 3600.0
 _AT_WORK_S = 60.0
@@ -71,9 +72,14 @@ def _text(given: Json, name: str) -> str:
 
 def _read() -> Json:
     try:
-        if sys.stdin is None or sys.stdin.isatty() or not _is_ready(sys.stdin.fileno()):
+        if sys.stdin is None or sys.stdin.isatty():
             return {}
-        return parse(os.read(sys.stdin.fileno(), 1 << 20)) or {}
+        data = b""
+        while len(data) < _MAX_BYTES and _is_ready(sys.stdin.fileno()):
+            data += (piece := os.read(sys.stdin.fileno(), _MAX_BYTES))
+            if (given := parse(data)) is not None or not piece:
+                return given or {}
+        return {}
     except OSError:
         return {}
 

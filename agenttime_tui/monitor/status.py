@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from agenttime_tui.library import background_plans
 from agenttime_tui.library.library import QUICK_HISTORY, Library
 from agenttime_tui.library.plans import Plans, request_for, stored_plans
-from agenttime_tui.library.resolve import preferred
 from agenttime_tui.library.run_reader import RunReader
 from agenttime_tui.timing.endings import NEWLY_ENDED_S
 from agenttime_tui.timing.model import Run
@@ -78,6 +77,8 @@ def _counts(entry: "Entry", now: float) -> bool:
 
 def _in_order(entries: "list[Entry]", session: str, folder: str) -> "list[Snapshot]":
     """A live run leads if there is one, since only it has figures to give."""
+    from agenttime_tui.library.resolve import preferred
+
     live = [entry for entry in entries if entry.snapshot.run.live] or entries
     own = [e for e in entries if any(origin.session == session for origin in e.snapshot.run.origins)]
     worst = [entry for entry in live if entry.standing == live[0].standing]

@@ -4,30 +4,27 @@ import time
 from collections.abc import Callable
 from zlib import crc32
 
-from agenttime_tui.history.notes import KeptLine
+from agenttime_tui.history.kept_lines import KeptLines
 from agenttime_tui.library.library import Library
-from agenttime_tui.library.resolve import working_folder
 from agenttime_tui.logs.status_input import StatusInput
 from agenttime_tui.monitor.status import StatusRuns
-
-_KEPT_S = 20.0
+from agenttime_tui.project.folders import working_folder
 
 
 def kept_or_made(library: Library, runs: StatusRuns, given: StatusInput, make: Callable[[], str]) -> str:
     """Only its clocks can lag: it is made anew once an agent, a state, a plan or a reading has changed."""
-    now, topic = library.clock(), library.notes.status_lines
-    asker = (
-        f"{crc32(ascii((given.session, given.folder or working_folder(), sorted(runs.readers))).encode()):x}"
-    )
+    now, lines = library.clock(), KeptLines(library.data_folder)
+    caller = f"{_checksum(given.session, given.folder or working_folder(), sorted(runs.readers)):x}"
     setting = library.settings, library.rules.gap_s, time.localtime(now).tm_gmtoff
-    mark = crc32(ascii((_standing(runs), given.limits, setting)).encode())
-    kept = topic.get(asker)
-    if kept and kept["mark"] == mark and 0 <= now - kept["at"] < _KEPT_S:
-        return kept["line"]
-    line = make()
-    stale = [key for key, own in topic.all().items() if abs(now - own["at"]) >= _KEPT_S]
-    topic.update({**dict.fromkeys(stale), asker: KeptLine(line=line, at=now, mark=mark)})
+    mark = _checksum(_standing(runs), given.limits, setting)
+    line = lines.get(caller, mark, now)
+    if line is None:
+        lines.keep(caller, mark, now, line := make())
     return line
+
+
+def _checksum(*values: object) -> int:
+    return crc32(ascii(values).encode())
 
 
 def _standing(runs: StatusRuns) -> list[object]:

@@ -6,6 +6,14 @@ from collections.abc import Collection
 WORK_FOLDER = "work"
 
 
+def working_folder() -> str:
+    """Empty if it has been deleted."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return ""
+
+
 def is_inside(path: str, folder: str) -> bool:
     return bool(folder) and (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
 

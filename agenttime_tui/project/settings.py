@@ -3,14 +3,16 @@
 import os
 import re
 import sys
-from typing import Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from agenttime_tui.errors import Problem
 from agenttime_tui.text import clean, did_you_mean
 from agenttime_tui.timing.alert_kinds import AlertKind
 from agenttime_tui.timing.model import DEFAULT_GAP_S, Rules
-from agenttime_tui.timing.prices import OwnPrice
 from agenttime_tui.timing.stage_titles import stage_key
+
+if TYPE_CHECKING:
+    from agenttime_tui.timing.prices import OwnPrice
 
 _MAX_BYTES = 1 << 20
 _NEEDS_SINGLE_QUOTES = r"needs single quotes, as in 'C:\temp'"
@@ -26,7 +28,7 @@ class Settings(NamedTuple):
     notify: bool = True
     on_alert: str = ""
     telemetry: str = ""  # the file or folder that an OpenTelemetry Collector writes
-    prices: tuple[OwnPrice, ...] = ()
+    prices: "tuple[OwnPrice, ...]" = ()
 
     @property
     def rules(self) -> Rules:

@@ -5,7 +5,6 @@ from typing import Any, Literal, NamedTuple
 
 from agenttime_tui.stats import log_of, mean_and_sd
 from agenttime_tui.timing.intervals import working_clock
-from agenttime_tui.timing.items import Link, items_of, with_repeats
 from agenttime_tui.timing.jobs import Job, jobs_of, most_at_once, slots_shown
 from agenttime_tui.timing.model import Clocks, GapCause, ModelUse, Run, RunKind, RunState
 from agenttime_tui.timing.stage_titles import runs_on_demand
@@ -72,6 +71,12 @@ class RunSummary(NamedTuple):
 
 
 def summary_of(run: Run) -> RunSummary:
+    from agenttime_tui.timing.items import (  # `status` mostly only loads summaries
+        Link,
+        items_of,
+        with_repeats,
+    )
+
     jobs = jobs_of(run)
     due = [title for title in run.titles if not runs_on_demand(title)]
     reached_end = not due or due[-1] not in run.to_come

@@ -44,6 +44,14 @@ def test_no_name_stays_on_disk_while_a_watch_is_open(user):
         assert not files_with(user, b"quokka")
 
 
+def test_no_name_stays_in_a_kept_status_line(user):
+    live_run(user.claude, name="quokka")[0].write()
+    user.text("report")
+    assert "quokka" in user.text("status")
+    user.text("history", "forget", "wf_live")
+    assert not files_with(user, b"quokka")
+
+
 def test_it_names_the_damaged_copy_that_still_has_the_run(user):
     finished_run(user.claude, name="quokka").write()
     user.text("runs")

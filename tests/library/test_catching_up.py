@@ -64,6 +64,19 @@ def test_status_keeps_a_resume_that_wrote_only_a_record(user, stopped):
     assert user.json("report", "wf_stopped")["record"]["status"] == "completed"
 
 
+def test_status_shows_a_line_that_it_does_not_save_yet(user):
+    log, agent = live_run(user.claude)
+    log.write()
+    user.text("report")
+    assert "limit" not in user.text("status")
+    stored = (user.data / "history.db").read_bytes()
+    agent.limit(time.time() + 3600)
+    log.write()
+    assert "limit" in user.text("status")
+    assert (user.data / "history.db").read_bytes() == stored
+    assert user.json("report")["state"] == "limited"
+
+
 @pytest.mark.parametrize("lock", ["BEGIN IMMEDIATE", "BEGIN EXCLUSIVE", "BEGIN"])
 def test_status_and_the_hook_answer_with_history_while_the_store_is_locked(user, lock):
     write_history(user.claude)
@@ -72,6 +85,7 @@ def test_status_and_the_hook_answer_with_history_while_the_store_is_locked(user,
     user.text("runs")
     steps = user.json("report")["steps"]
     agent.call()
+    log.agent("build:B2", "Build", agent.at)  # a mere line would not be worth saving yet
     log.write()
     with closing(sqlite3.connect(user.data / "history.db", isolation_level=None)) as other:
         other.execute(lock)

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 from conftest import SHARED, needs_shared
-from runs import write_client
+from runs import write_client, write_history
 
 from agenttime_tui.demo.logs import RunLog
 from agenttime_tui.demo.sessions import write_sessions
@@ -143,6 +143,18 @@ def test_real_runs_that_are_split_among_workers_are_the_same(user, monkeypatch):
         if any(projects.rglob("journal.jsonl")):
             split, whole = split_and_whole(user, monkeypatch)
             assert split == whole
+
+
+@pytest.mark.parametrize("threads", [1, 2], ids=["forked", "spawned"])
+@pytest.mark.parametrize(("command", "module"), [("runs", "run_objects"), ("backtest", "backtest")])
+def test_workers_go_through_history_as_one_process_does(user, monkeypatch, command, module, threads):
+    write_history(user.claude)
+    user.configure('leave_out = ["wf_past1"]')
+    monkeypatch.setattr("threading.active_count", lambda: threads)
+    with monkeypatch.context() as patch:
+        patch.setattr(f"agenttime_tui.cli.{module}._WORKERS_FROM", 2)
+        by_workers = user.json(command, "--gap", "4m")
+    assert by_workers and by_workers == user.json(command, "--gap", "4m")
 
 
 def test_workers_summarize_sessions_as_one_process_does(user, monkeypatch):

@@ -28,6 +28,13 @@ def at(user, moment=NOW):
     return user.json("report", "wf_port", "--at", iso(moment))
 
 
+def test_a_reading_counts_in_an_input_that_is_larger_than_a_pipe_holds(user):
+    steady_run(user.claude, start=minutes_ago(60)).write(time.time())
+    readings = limits((80, int(time.time() + 4 * HOUR)))
+    status(user, {"session_id": "s", "other": "x" * 300_000, "rate_limits": readings})
+    assert window(user.json("report"))["used_percent"] == 80
+
+
 def test_a_reading_reaches_the_report_the_update_and_the_status_line(user):
     steady_run(user.claude, start=minutes_ago(60)).write(time.time())
     user.text("report")  # so that the plan is there
