@@ -8,6 +8,7 @@ from agenttime_tui.forecast.outlook import Outlook, StageOutlook
 from agenttime_tui.stats import median
 from agenttime_tui.text import counted, listed, rough
 from agenttime_tui.timing.intervals import moment_after
+from agenttime_tui.timing.items import Item
 from agenttime_tui.timing.jobs import last_to_end
 from agenttime_tui.timing.model import BUSY, Agent, Run, Stage
 
@@ -78,8 +79,7 @@ def not_converging(run: Run, outlook: Outlook) -> Iterator[Alert]:
     passed = [item.rounds for item in outlook.items if item.state == "done"]
     usual = round(median(passed)) if passed else 1
     for item in outlook.items if run.live else ():
-        # Where no verdict says so, each round but the present one must have failed.
-        failed = item.failed_rounds if item.passed is not None else item.rounds - 1
+        failed = _failed_rounds(item, outlook)
         if item.state in ("running", "waiting") and failed >= max(_FAILED_ROUNDS, usual + 1):
             others = f"; most others took {counted(usual, 'round')}" if passed else ""
             took = rough(item.agent_s)
@@ -93,3 +93,14 @@ def not_converging(run: Run, outlook: Outlook) -> Iterator[Alert]:
         rounds = f" and {counted(last.rounds, 'round')}" if len(given_up) == 1 else ""
         message = f"The run gave up on {listed([item.name for item in given_up])}, after {spent}{rounds}."
         yield Alert("not_converging", LOOK, False, last.end, message, "", last.stage, subject="given up")
+    if (loop := outlook.loop) and loop.state == "given_up":
+        message = f"The run gave up on its loop: the last of {counted(loop.rounds, 'round')} did not pass."
+        yield Alert("not_converging", LOOK, False, loop.end, message, "", subject="given up")
+
+
+def _failed_rounds(item: Item, outlook: Outlook) -> int:
+    """Where no verdict says so, each round but the present one has failed, unless their number is fixed."""
+    if item.failed_rounds or item.passed is not None:
+        return item.failed_rounds
+    stage = outlook.progress.of(item.stage) if outlook.progress else None
+    return 0 if stage and stage.exact else item.rounds - 1

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from agenttime_tui.forecast.forecaster import Forecaster
 from agenttime_tui.forecast.outlook import Finish, Progress, StageProgress
-from agenttime_tui.forecast.position import stage_name
 from agenttime_tui.stats import Range
 from agenttime_tui.timing.facts import Outline
+from agenttime_tui.timing.model import stage_name
 from agenttime_tui.timing.plan import Plan
 from agenttime_tui.timing.run_summary import Round, RunSummary
 from agenttime_tui.timing.stage_titles import stage_key

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from math import exp, sqrt
 
 from agenttime_tui.forecast.from_history import nodes_at_work
-from agenttime_tui.forecast.position import Position, is_open, stage_name
+from agenttime_tui.forecast.position import Position, is_open
 from agenttime_tui.forecast.rounds import Rounds
 from agenttime_tui.forecast.similar_runs import Similar
 from agenttime_tui.forecast.simulation import Node
-from agenttime_tui.timing.items import Link
+from agenttime_tui.timing.chains import Link
 from agenttime_tui.timing.jobs import Job
+from agenttime_tui.timing.model import stage_name
 from agenttime_tui.timing.plan import Future, Plan
 from agenttime_tui.timing.stage_titles import stage_key
 
@@ -82,7 +83,7 @@ def nodes_of(
 
 
 def _key(link: Link) -> str:
-    return stage_key(stage_name(link.stage, link.label))
+    return stage_key(link.stage)
 
 
 def _item_rounds(position: Position, future: Future) -> list[int]:

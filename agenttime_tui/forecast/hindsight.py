@@ -47,7 +47,9 @@ def hindsight(run: Run, plan: Plan | None, items: Sequence[Item]) -> Hindsight:
         return Hindsight(agents)
     queue = None
     if graph.queued:
-        queue = Queue(graph.slots, len(graph.queued), graph.by_plan, _with_more_slots(run, graph))
+        # More slots would not have brought a stop any sooner.
+        with_more = () if run.state == "stopped" else _with_more_slots(run, graph)
+        queue = Queue(graph.slots, len(graph.queued), graph.by_plan, with_more)
     return Hindsight(agents, time_split(run, graph, path, items), queue)
 
 

@@ -133,6 +133,7 @@ class Outlook(NamedTuple):
     items: tuple[Item, ...] = ()
     slip: str = ""  # how far the finish has moved since launch and why, if it has moved much
     usage: Usage | None = None
+    loop: Item | None = None  # in a run with no items, the work that goes round
 
 
 NO_OUTLOOK = Outlook({}, (), "", None, "")

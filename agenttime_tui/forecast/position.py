@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from agenttime_tui.forecast.outlook import Progress, StageProgress
 from agenttime_tui.stats import quantile
-from agenttime_tui.timing.items import Item, Link
+from agenttime_tui.timing.chains import Link
+from agenttime_tui.timing.items import Item
 from agenttime_tui.timing.jobs import Job
-from agenttime_tui.timing.model import NO_STAGE, OVER
+from agenttime_tui.timing.model import NO_STAGE, OVER, stage_name
 from agenttime_tui.timing.plan import AgentCall, Future, Plan
 from agenttime_tui.timing.run_summary import RunSummary
-from agenttime_tui.timing.stage_titles import not_started, stage_key, stage_of
+from agenttime_tui.timing.stage_titles import not_started, stage_key
 
 
 class Position:
@@ -57,6 +58,10 @@ class Position:
         """With those that a pool or a loop has yet to take up. None where the script does not say."""
         if not self.plan or self.plan.if_all_pass is None:
             return None
+        if dict(self.plan.if_all_pass).get("") and not all(
+            self.links[item.places[0]].title for item in items
+        ):
+            return None  # the calls to come have no stage, so any of them may take up an item
         firsts = {stage_key(item.first_stage) for item in items}
         calls = sum(count for stage, count in self.plan.if_all_pass if stage_key(stage_name(stage)) in firsts)
         begun = sum(stage_key(job.stage) in firsts for job in self.later)
@@ -67,18 +72,29 @@ class Position:
             and stage_key(item.first_stage) in loops
             and item.stage != item.first_stage
             and item.failed_rounds >= item.rounds
+            and not self._stays_in_its_branch(item)
             for item in items
         )
-        return len(items) + max(calls - begun - coming_back, 0)
+        return len(items) + max(calls - begun - coming_back, 0) // self._calls_to_open(items)
+
+    def _stays_in_its_branch(self, item: Item) -> bool:
+        first, last = self.links[item.places[0]], self.links[item.places[-1]]
+        return first is not last and first.branch == last.branch != 0
+
+    def _calls_to_open(self, items: Sequence[Item]) -> int:
+        """A plain loop may give each item several agents in its first stage."""
+        if not items or self._stays_in_its_branch(items[0]):
+            return 1
+        calls = sum(self.links[place].stage == items[0].first_stage for place in items[0].places)
+        return max(1, calls // max(1, items[0].rounds))
 
     def progress(self, run: RunSummary, weights: Sequence[float]) -> Progress:
         """`weights` are those of the plan's futures."""
         names = {stage_key(name): name for name, _ in run.stages}
         counts: Counter[tuple[str, str]] = Counter()
         for link in self.links:
-            name = link.job.stage if link.job else stage_name(link.stage, link.label)
-            names.setdefault(stage_key(name), name)
-            counts[stage_key(name), _state(link)] += 1
+            names.setdefault(stage_key(link.stage), link.stage)
+            counts[stage_key(link.stage), _state(link)] += 1
         to_come = [self._to_come(future, names) for future in self.plan.futures] if self.plan else []
         for title in not_started(run.titles, list(names.values())):
             names.setdefault(stage_key(title), title)
@@ -86,7 +102,12 @@ class Position:
         started = len(run.stages)
         keys = [*list(names)[:started], *sorted(list(names)[started:], key=lambda key: order.get(key, -1))]
         stages = tuple(self._stage(names[key], counts, to_come, weights, run) for key in keys)
-        return Progress(_sum(stages), stages, "" if run.state in OVER else self.trouble)
+        whole = _sum(stages)
+        if run.state != "completed" and any(steps[stage_key(NO_STAGE)] for steps in to_come):
+            # A call with no title joins the stage of its label, which is not known until it is made.
+            untitled = {NO_STAGE, *(link.stage for link in self.links if not link.title)}
+            stages = tuple(own._replace(exact=False) if own.name in untitled else own for own in stages)
+        return Progress(whole, stages, "" if run.state in OVER else self.trouble)
 
     def _to_come(self, future: Future, names: dict[str, str]) -> Counter[str]:
         steps: Counter[str] = Counter()
@@ -126,11 +147,6 @@ class Position:
         return StageProgress(name, done, running, queued, total, key not in guessed, at_least)
 
 
-def stage_name(title: str, label: str = "") -> str:
-    """As the engine names the stage of an agent with this title and label."""
-    return stage_of(title) or label.partition(":")[0].strip() or NO_STAGE
-
-
 def _state(link: Link) -> str:
     if link.job and link.job.state != "lost":
         return link.job.state
@@ -141,7 +157,9 @@ def _state(link: Link) -> str:
 
 def _has_returned(job: Job | None, call: AgentCall | None) -> bool:
     """A call whose agent failed has returned, with nothing. One that was cut off waits for a resume."""
-    return call.state == "done" if call else job is not None
+    if call:
+        return call.state == "done"
+    return job is not None and job.loss != "cut_off"
 
 
 def is_open(link: Link) -> bool:

@@ -15,7 +15,7 @@ from agenttime_tui.forecast.similar_runs import PastRuns
 from agenttime_tui.forecast.simulation import Way
 from agenttime_tui.forecast.stage_bounds import StageBounds
 from agenttime_tui.text import counted, listed
-from agenttime_tui.timing.items import items_of, owners_of, with_repeats
+from agenttime_tui.timing.items import items_of, only_loop, owners_of, with_repeats
 from agenttime_tui.timing.jobs import Job, most_at_once
 from agenttime_tui.timing.model import NO_STAGE, OVER
 from agenttime_tui.timing.plan import Plan
@@ -48,7 +48,8 @@ class Situation:
         self._past, self._known, self._waits, self._given_slots = past, known, waits, slots
         self._prices = prices
         self._position = Position(jobs, plan)
-        self.items = tuple(items_of(self._position.links, self._position.plan, run.state in OVER))
+        self.items = tuple(items_of(self._position.links, self._position.plan, run.state))
+        self._loop = None if self.items else only_loop(self._position.links, self._position.plan, run.state)
         item_count = len(self.items) if run.state == "completed" else self._position.item_count(self.items)
         self.rounds = Rounds(run._replace(items=item_count or len(self.items)), waits)
         self.similar = past.similar_to(self.rounds, known)
@@ -83,6 +84,7 @@ class Situation:
             unknown="",
             progress=self.progress,
             items=self.items,
+            loop=self._loop,
         )
 
     def finish(

@@ -3,7 +3,7 @@
 from agenttime_tui.forecast.outlook import Finish
 from agenttime_tui.forecast.situation import Situation
 from agenttime_tui.stats import median
-from agenttime_tui.text import rough
+from agenttime_tui.text import counted, rough
 from agenttime_tui.timing.stage_titles import stage_key
 
 _SLIPPED = 1.3  # times the working time that was expected at launch
@@ -38,7 +38,12 @@ def _cause(at_launch: Situation, launch_finish: Finish, now: Situation, finish: 
     if usual_items and now.rounds.run.items >= _SLIPPED * usual_items and not at_launch.items:
         return f"{now.rounds.run.items} items, not {usual_items}"
     if expected is not None and agents >= _SLIPPED * expected and agents > expected:
-        return f"{stage.name} has {'' if stage.exact else 'about '}{agents} agents, not {expected}"
+        count = f"{'' if stage.exact else 'about '}{counted(agents, 'agent')}"
+        return (
+            f"{stage.name} has {count}, not {expected}"
+            if expected
+            else f"{stage.name} is needed, with {count}"
+        )
     if max(now.slots) < min(at_launch.slots) and now.progress.run.queued:
         return f"only {max(now.slots)} agents work at once"
     if expected and before.get(key) and agents:

@@ -129,7 +129,7 @@ class PlanHistory:
             elif note := library.notes.checkpoints.get(reader.id):
                 made = _unpacked(note)
         ends = {agent: time_of(own[-1]) for agent, own in recording.events.items()}
-        self._dated = [(ends.get(plan.after, inf) if plan.after else -inf, plan) for plan in made]
+        self._dated = [(_known_from(plan, ends), plan) for plan in made]
 
     def at(self, moment: float) -> Plans | None:
         known = [plan for since, plan in self._dated if since <= moment]
@@ -138,6 +138,14 @@ class PlanHistory:
     def latest_at(self, moment: float) -> Plan | None:
         plans = self.at(moment)
         return plans.latest if plans else None
+
+
+def _known_from(plan: Plan, ends: dict[str, float]) -> float:
+    """An agent can end with no line in the journal, as at a limit, and after the last one that has one."""
+    if not plan.after:
+        return -inf
+    returned = [ends.get(call.agent, -inf) for call in plan.calls if call.state == "done"]
+    return max([ends.get(plan.after, inf), *returned])
 
 
 def _packed(plans: Sequence[Plan]) -> str:

@@ -7,7 +7,7 @@ from agenttime_tui.timing.facts import Entry, Fact, Naming, Origin, Outline, Rec
 
 # Raise it when a reader, an AgentState or a RunSummary changes: stored events are then folded again, and the
 # logs that survive are read again.
-REVISION = 7
+REVISION = 8
 
 LabelCheck = Callable[[str, str], str]  # from an agent and its label, to what may be kept of the label
 

@@ -7,9 +7,8 @@ from typing import Literal
 from agenttime_tui.timing.agent_state import AgentState
 from agenttime_tui.timing.events import INTERRUPT
 from agenttime_tui.timing.facts import JournalWord
-from agenttime_tui.timing.model import MAIN, NO_LABEL, NO_STAGE, GroupBy, RunKind
+from agenttime_tui.timing.model import MAIN, NO_LABEL, GroupBy, RunKind, stage_name
 from agenttime_tui.timing.run_facts import RunFacts, Standing
-from agenttime_tui.timing.stage_titles import stage_of
 from agenttime_tui.timing.stalls import HUNG_TOOL_S, WINDING_DOWN_S
 
 _HANDOVER_S = 0.5  # one agent's last line can follow the next one's first by a moment
@@ -36,7 +35,7 @@ class Attempt:
 
     @property
     def stage(self) -> str:
-        return stage_of(self.title) or _prefix(self.label) or NO_STAGE
+        return stage_name(self.title, self.label)
 
     def group(self, by: GroupBy) -> str:
         return self.stage if by == "stage" else _prefix(self.label) or NO_LABEL

@@ -3,19 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from agenttime_tui.timing.chains import Link, chains_of
 from agenttime_tui.timing.jobs import Job
-from agenttime_tui.timing.plan import AgentCall, Plan
-from agenttime_tui.timing.stage_titles import role, stage_key
+from agenttime_tui.timing.model import OVER, RunState
+from agenttime_tui.timing.plan import Plan
+from agenttime_tui.timing.stage_titles import stage_of
 
-ItemState = Literal["queued", "running", "waiting", "done", "given_up"]
-
-_PARTS = r"[:/|#\s]+"
-_ROUND = r"(?i)[-_(\s]*(?:r|round|rnd|pass|try|attempt|iter|v)?[-_\s]*\d{1,2}\)?"
-_ROUND_WORDS = ("round", "pass", "attempt", "try")
-_LABELS_KEPT = 4096
+ItemState = Literal["queued", "running", "waiting", "done", "given_up", "lost", "skipped", "stopped"]
 
 
 class Item(NamedTuple):
@@ -31,191 +27,200 @@ class Item(NamedTuple):
     end: float
     agent_s: float
     agents: tuple[str, ...]  # the ids of its jobs' latest attempts
+    places: tuple[int, ...]  # of its links among the run's
 
 
-class Link(NamedTuple):
-    """A job, or a call that is queued, with what the plan knows of it."""
+class _Step(NamedTuple):
+    """One link of an item's chain."""
 
-    job: Job | None
-    call: AgentCall | None
+    link: Link
+    place: int
+    earlier: int  # a bit for the place of each link that it came after
+    visits: dict[str, int]  # how often its item has come to each stage, by now
+    tasks: frozenset[str]  # its labels in this visit to this stage, without their numbers
 
     @property
-    def label(self) -> str:
-        return (self.job and self.job.label) or (self.call and self.call.label) or ""
-
-    @property
-    def stage(self) -> str:
-        return (self.job and self.job.stage) or (self.call and self.call.stage) or ""
+    def round(self) -> int:
+        return max(self.visits.values())
 
 
-def items_of(links: Sequence[Link], plan: Plan | None, over: bool) -> list[Item]:
+def items_of(links: Sequence[Link], plan: Plan | None, state: RunState) -> list[Item]:
     """In the order of their first calls. Empty unless several things each go through a chain of agents."""
-    chains = _chains(links)
-    going_on = _branches_that_go_on(plan)
-    first_stages = Counter(chain[0].stage for chain in chains.values())
-    stages = set()
-    for name, chain in chains.items():
-        if (
-            chain[0].stage not in stages
-            and first_stages[chain[0].stage] > 1
-            and _is_chain(name, chains, going_on)
-        ):
-            stages.add(chain[0].stage)
-    to_come = {step.stage for future in plan.futures for step in future.steps} if plan and not over else set()
-    return [_item(name, chain, to_come, over) for name, chain in chains.items() if chain[0].stage in stages]
+    if not (chains := chains_of(links, plan)):
+        return []
+    scene = _Scene(links, plan, state, list(chains.values()))
+    return [scene.item(name, places) for name, places in chains.items()]
+
+
+def only_loop(links: Sequence[Link], plan: Plan | None, state: RunState) -> Item | None:
+    """For a run with no items: the calls that go round until a verdict passes, as one item with no name."""
+    judged = [place for place, link in enumerate(links) if link.passed is not None]
+    if not judged:
+        return None
+    last = max(place for place, link in enumerate(links) if link.stage == links[judged[-1]].stage)
+    places = list(range(judged[0], last + 1))
+    return _Scene(links, plan, state, [places]).item("", places)
 
 
 def owners_of(links: Sequence[Link], items: Sequence[Item]) -> list[str]:
     """The name of each link's item, or nothing."""
-    chains = _chains(links) if items else {}
-    names = {id(link): item.name for item in items for link in chains[item.name]}
-    return [names.get(id(link), "") for link in links]
+    names = {place: item.name for item in items for place in item.places}
+    return [names.get(place, "") for place in range(len(links))]
 
 
-def _chains(links: Sequence[Link]) -> dict[str, list[Link]]:
-    names = item_names([(link.label, link.stage) for link in links])
-    branches: dict[int, list[str]] = {}
-    for link, name in zip(links, names, strict=True):
-        if link.call and link.call.branch:
-            branches.setdefault(link.call.branch, []).append(name)
-    # Labels that name no item, or the same one in every branch, leave only the branch to go by.
-    owners = Counter(own[0] for own in branches.values())
-    unnamed = [branch for branch, own in branches.items() if not own[0] or owners[own[0]] > 1]
-    numbered = {branch: f"item {number}" for number, branch in enumerate(unnamed, 1)}
-    chains: dict[str, list[Link]] = {}
-    for link, name in zip(links, names, strict=True):
-        if name := numbered.get(link.call.branch if link.call else 0, name):
-            chains.setdefault(name, []).append(link)
-    return chains
+class _Scene:
+    """What an item's state depends on, beside its own links."""
+
+    def __init__(
+        self, links: Sequence[Link], plan: Plan | None, state: RunState, chains: Sequence[Sequence[int]]
+    ) -> None:
+        self._links, self._state = links, state
+        self._earlier = _earlier_calls(plan) if plan else {}
+        self._latest_begun = max(places[0] for places in chains)
+        self._to_come: set[str] = set()
+        if plan and state != "completed":
+            self._to_come = {
+                stage_of(step.stage) for own in plan.futures for step in own.steps if step.stage is not None
+            }
+        in_chains = {place for places in chains for place in places}
+        ends = [job.end for place in in_chains if (job := links[place].job)]
+        others = [link.job.start for place, link in enumerate(links) if link.job and place not in in_chains]
+        self._moved_on = not plan and bool(ends and others) and max(others) > max(ends) - 1
+
+    def item(self, name: str, places: Sequence[int]) -> Item:
+        steps = self._steps(places)
+        jobs = [step.link.job for step in steps if step.link.job]
+        verdict, passed, failed_rounds = _judgement(steps)
+        if self._state in OVER and _is_unread(steps[-1].link):
+            passed = None
+        at_work = [job for job in jobs if job.state == "running"]
+        return Item(
+            name=name,
+            state=self._state_of(steps, passed),
+            rounds=max((step.round for step in steps if step.link.job), default=0),
+            verdict=verdict,
+            passed=passed,
+            failed_rounds=failed_rounds,
+            first_stage=steps[0].link.stage,
+            stage=at_work[-1].stage if at_work else steps[-1].link.stage,
+            start=jobs[0].start if jobs else 0.0,
+            end=max((job.end for job in jobs), default=0.0),
+            agent_s=round(sum(job.agent_s for job in jobs), 3),
+            agents=tuple(job.agent for job in jobs),
+            places=tuple(places),
+        )
+
+    def _steps(self, places: Sequence[int]) -> list[_Step]:
+        """A round begins when an item comes back to a stage or to a task in it. Judges share a round."""
+        steps: dict[int, _Step] = {}
+        so_far = 0
+        for place in places:
+            link, earlier = self._links[place], self._earlier.get(place, so_far)
+            before = steps.get((earlier & so_far).bit_length() - 1)
+            task = re.sub(r"\d+", "", link.label)
+            if before and before.link.stage == link.stage and not self._is_again(place, task, before):
+                steps[place] = _Step(link, place, earlier, before.visits, before.tasks | {task})
+            else:
+                visits = dict(before.visits) if before else {}
+                visits[link.stage] = visits.get(link.stage, 0) + 1
+                steps[place] = _Step(link, place, earlier, visits, frozenset({task}))
+            so_far |= 1 << place
+        return list(steps.values())
+
+    def _is_again(self, place: int, task: str, before: _Step) -> bool:
+        if task not in before.tasks:
+            return False
+        if not task:
+            return before.link.passed is False
+        # Only the plan can tell a second try from a second judge who waited for a slot.
+        return place in self._earlier or task != re.sub(r"\d+", "", before.link.label)
+
+    def _state_of(self, steps: Sequence[_Step], passed: bool | None) -> ItemState:
+        links, over = [step.link for step in steps], self._state in OVER
+        if any(link.job and link.job.state == "running" for link in links):
+            return "running"
+        if self._state != "completed" and self._has_more_to_do(steps, passed):
+            if over:
+                return "stopped"
+            return "waiting" if any(link.job for link in links) else "queued"
+        last_jobs = [step.link.job for step in steps if step.earlier == steps[-1].earlier]
+        losses = [job.loss if job else "" for job in last_jobs]
+        if all(losses):
+            return "skipped" if losses[-1] == "skipped" else "lost"
+        return "given_up" if passed is False else "done"
+
+    def _has_more_to_do(self, steps: Sequence[_Step], passed: bool | None) -> bool:
+        last = steps[-1].link
+        if not last.call:
+            return not self._moved_on and not (last.job and last.job.loss in ("failed", "skipped"))
+        if any(step.link.call and step.link.call.state != "done" for step in steps):
+            return True
+        # In a loop of whole stages, an item that failed waits for the others before it goes round.
+        comes_again = not self._to_come.isdisjoint(step.link.title for step in steps)
+        return passed is False and comes_again and not self._had_own_loop(steps)
+
+    def _had_own_loop(self, steps: Sequence[_Step]) -> bool:
+        if steps[-1].round < 2:
+            return False
+        branches = {step.link.branch for step in steps if step.round >= steps[-1].round - 1}
+        in_own_branch = len(branches) == 1 and 0 not in branches
+        return in_own_branch or self._latest_begun > steps[-1].place
 
 
-def item_names(labels: Sequence[tuple[str, str]]) -> list[str]:
-    """What is left of each label, given with its stage, once the words for its role and round are gone."""
-    parts = [_parts(label) for label, _ in labels]
-    uses = Counter((stage, part) for own, (_, stage) in zip(parts, labels, strict=True) for part in set(own))
-    names = []
-    for own, (label, stage) in zip(parts, labels, strict=True):
-        if len(own) < 2:
-            names.append("")
-            continue
-        first, last = _role_words(label, stage)
-        last_is_role = last.score(uses[stage, last.word]) > first.score(uses[stage, first.word])
-        names.append(last.rest if last_is_role else first.rest)
-    return names
+def _earlier_calls(plan: Plan) -> dict[int, int]:
+    """For each call of which the plan knows it, a bit for each call that it came after."""
+    earlier: dict[int, int] = {}
+    reached: dict[int, int] = {}  # likewise for each call or join, with the call's own bit
+    joins = 0
+
+    def union(nodes: Sequence[int]) -> int:
+        bits = 0
+        for node in nodes:
+            bits |= reached.get(node, 0)
+        return bits
+
+    for place, call in enumerate(plan.calls):
+        while call.waits_on and len(plan.calls) + joins <= max(call.waits_on):
+            reached[len(plan.calls) + joins] = union(plan.joins[joins])
+            joins += 1
+        if call.waits_on is not None:
+            earlier[place] = union(call.waits_on)
+        reached[place] = earlier.get(place, (1 << place) - 1) | 1 << place
+    return earlier
 
 
-class _RoleWord(NamedTuple):
-    """A word at one end of a label, which may be the one that names the agent's role."""
-
-    word: str
-    names_stage: bool
-    is_known_role: bool
-    rest: str  # the item's name, if it is
-
-    def score(self, uses: int) -> tuple[bool, int, bool]:
-        return self.names_stage, uses, self.is_known_role
-
-
-@lru_cache(_LABELS_KEPT)
-def _role_words(label: str, stage: str) -> tuple[_RoleWord, _RoleWord]:
-    parts = _parts(label)
-    if len(parts) > 2 and re.fullmatch(_ROUND, parts[-1]):
-        parts = parts[:-2] if len(parts) > 3 and parts[-2].lower() in _ROUND_WORDS else parts[:-1]
-    joint = ":" if re.search(_PARTS, label) else "-"
-
-    def role_word(word: str, others: Sequence[str]) -> _RoleWord:
-        stem, title = stage_key(word).rstrip("0123456789"), stage_key(stage)
-        names_stage = len(stem) > 2 and (stem in title or title[:4] == stem[:4])
-        rest = re.sub(r"(?i)[-_]+(?:r|round)\d{1,2}$", "", joint.join(others))
-        return _RoleWord(word, names_stage, bool(role(word)), rest)
-
-    return role_word(parts[0], parts[1:]), role_word(parts[-1], parts[:-1])
-
-
-@lru_cache(_LABELS_KEPT)
-def _parts(label: str) -> tuple[str, ...]:
-    parts = re.split(_PARTS, label.strip())
-    return tuple(filter(None, parts if len(parts) > 1 else label.replace("_", "-").split("-")))
-
-
-def _branches_that_go_on(plan: Plan | None) -> set[int]:
-    """Those in which a further call waits for one call alone, and not for a whole stage."""
-    if not plan:
-        return set()
-    return {
-        plan.calls[step.waits_on[0]].branch
-        for future in plan.futures
-        for step in future.steps
-        if step.follows_one and step.waits_on[0] < len(plan.calls)
-    } - {0}
-
-
-def _is_chain(name: str, chains: dict[str, list[Link]], going_on: set[int]) -> bool:
-    """Stages that follow one another can share names, such as `verify:V1` and `reverify:V1`, by chance."""
-    chain = chains[name]
-    calls = [link.call for link in chain if link.call]
-    if any(call.branch in going_on or call.passed is not None for call in calls):
-        return True
-    if len(chain) < 2:
-        return False
-    if calls and calls[0].branch and calls[0].branch == calls[-1].branch and len(calls) > 1:
-        return True
-    second = chain[1].job
-    if not second or re.fullmatch(r"[A-Z]\d*", name):  # such a name numbers agents, not things
-        return False
-    others = (own[0].job for own in chains.values() if own is not chain and own[0].stage == chain[0].stage)
-    return any(job and job.end > second.start + 1 for job in others)
-
-
-def _item(name: str, chain: Sequence[Link], to_come: set[str | None], over: bool) -> Item:
-    jobs = [link.job for link in chain if link.job]
-    judged = [link.call for link in chain if link.call and link.call.verdict]
-    deciding = [call for call in judged if call.passed is not None]
-    rounds = max(Counter(job.stage for job in jobs).values(), default=0)
-    passed = deciding[-1].passed if deciding else None
-    last = chain[-1]
-    if over and _is_unread(last):
-        passed = None
-    state = _state(chain, passed, rounds, to_come, over)
-    return Item(
-        name=name,
-        state=state,
-        rounds=rounds,
-        verdict=(deciding or judged)[-1].verdict if judged else "",
-        passed=passed,
-        failed_rounds=sum(call.passed is False for call in deciding),
-        first_stage=chain[0].stage,
-        stage=last.stage,
-        start=jobs[0].start if jobs else 0.0,
-        end=max((job.end for job in jobs), default=0.0),
-        agent_s=round(sum(job.agent_s for job in jobs), 3),
-        agents=tuple(job.agent for job in jobs),
+def _judgement(steps: Sequence[_Step]) -> tuple[str, bool | None, int]:
+    """An item's latest verdict, whether it has passed, and how many rounds it has failed."""
+    judged = [step for step in steps if step.link.call and step.link.call.verdict]
+    deciding = [step for step in judged if step.link.passed is not None]
+    if not deciding:
+        return _verdict(judged), None, 0
+    overtaken = 0
+    for step in deciding:
+        overtaken |= step.earlier
+    standing = [step for step in deciding if not overtaken >> step.place & 1]
+    against = [step for step in standing if not step.link.passed]
+    # Judges may have to agree, or may vote. Earlier rounds show how few of them can send it round.
+    sent_round = Counter(
+        step.round for step in deciding if not step.link.passed and overtaken >> step.place & 1
     )
+    if not against:
+        fellows = [step.link.call for step in steps if step.earlier == standing[-1].earlier]
+        all_spoke = all(call and call.state == "done" for call in fellows)
+        return _verdict(standing), True if all_spoke else None, len(sent_round)
+    if len(against) >= min([len(standing), *sent_round.values()]):
+        return _verdict(against), False, len({*sent_round, against[-1].round})
+    return _verdict(against), None, len(sent_round)
+
+
+def _verdict(steps: Sequence[_Step]) -> str:
+    call = steps[-1].link.call if steps else None
+    return call.verdict if call else ""
 
 
 def _is_unread(link: Link) -> bool:
     """Its agent has finished, and the plan has yet to take in the result."""
     return bool(link.job and link.job.state == "done" and not (link.call and link.call.state == "done"))
-
-
-def _state(
-    chain: Sequence[Link], passed: bool | None, rounds: int, to_come: set[str | None], over: bool
-) -> ItemState:
-    jobs, last = [link.job for link in chain if link.job], chain[-1]
-    if any(job.state == "running" for job in jobs):
-        return "running"
-    if not jobs:
-        return "queued"
-    if not last.job or (not over and (not last.call or _is_unread(last))):
-        return "waiting"
-    if passed is not False:
-        return "done"
-    if last.job.state == "lost" and last.call and last.call.passed is None:
-        return "waiting"  # it was cut off, and a resume takes it up
-    # In a loop of whole stages, an item that failed waits for the others before it goes round.
-    own_loop = bool(last.call and last.call.branch) and rounds > 1
-    goes_on = not over and not own_loop and bool(to_come & {link.stage for link in chain})
-    return "waiting" if goes_on else "given_up"
 
 
 def with_repeats(jobs: Sequence[Job], items: Sequence[Item]) -> list[Job]:

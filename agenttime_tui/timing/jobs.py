@@ -11,6 +11,8 @@ MOST_SLOTS = 256
 _HANDOVER_S = 1.0  # one agent's last line can follow the next one's first by a moment
 _TOGETHER_S = 5.0  # agents that are asked for at once start within this
 
+Loss = Literal["", "failed", "skipped", "cut_off"]
+
 
 class Job(NamedTuple):
     agent: str  # the id of its latest attempt
@@ -24,6 +26,7 @@ class Job(NamedTuple):
     earlier: tuple[str, ...] = ()  # the ids of its other attempts
     agent_s: float = 0.0  # of all its attempts
     again: bool = False  # its item has been in this stage before
+    loss: Loss = ""  # how it was lost
 
 
 def jobs_of(run: Run) -> list[Job]:
@@ -49,7 +52,16 @@ def _job(attempts: list[tuple[Agent, int]]) -> Job:
         state="running" if last.in_flight else state,
         earlier=tuple([agent.id for agent, _ in attempts[:-1]]),
         agent_s=sum([agent.work_s for agent, _ in attempts]),
+        loss=_loss(last),
     )
+
+
+def _loss(agent: Agent) -> Loss:
+    if agent.in_flight or agent.activity == "done":
+        return ""
+    if agent.activity == "skipped":
+        return "skipped"
+    return "cut_off" if agent.cause == "stop" else "failed"
 
 
 def ending_order(agent: Agent) -> tuple[bool, float, float]:

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from agenttime_tui.timing.facts import Origin, Record
 from agenttime_tui.timing.intervals import Interval, length, union
-from agenttime_tui.timing.stage_titles import not_started
+from agenttime_tui.timing.stage_titles import not_started, stage_of
 
 NO_STAGE = "(no stage)"
 NO_LABEL = "(no label)"
@@ -276,6 +276,11 @@ class Run(NamedTuple):
     @property
     def agents(self) -> list[Agent]:
         return [agent for stage in self.stages for agent in stage.agents]
+
+
+def stage_name(title: str, label: str = "") -> str:
+    """Of an agent with this title and label."""
+    return stage_of(title) or label.partition(":")[0].strip() or NO_STAGE
 
 
 def project_name(folder: str) -> str:

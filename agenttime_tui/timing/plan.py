@@ -46,7 +46,6 @@ class Plan(NamedTuple):
     futures: tuple[Future, ...]
     guessed: tuple[str, ...]  # the stages whose count a result still to come can change
     trouble: Trouble  # why the script could not be followed; there are then no calls or futures
-    if_all_pass: tuple[tuple[str, int], ...] | None = (
-        None  # the calls to come by stage, if nothing goes round
-    )
+    # The calls to come by stage, if nothing goes round. Of a branch's, only the first counts.
+    if_all_pass: tuple[tuple[str, int], ...] | None = None
     joins: tuple[tuple[int, ...], ...] = ()  # where the script waited for several calls or earlier joins

@@ -71,18 +71,15 @@ class RunSummary(NamedTuple):
 
 
 def summary_of(run: Run) -> RunSummary:
-    from agenttime_tui.timing.items import (  # `status` mostly only loads summaries
-        Link,
-        items_of,
-        with_repeats,
-    )
+    from agenttime_tui.timing.chains import Link  # `status` mostly only loads summaries
+    from agenttime_tui.timing.items import items_of, with_repeats
 
     jobs = jobs_of(run)
     due = [title for title in run.titles if not runs_on_demand(title)]
     reached_end = not due or due[-1] not in run.to_come
     wiped_out = any(stage.clocks.lost_for_good == stage.clocks.agents for stage in run.stages)
     is_workflow = run.kind == "workflow"
-    items = items_of([Link(job, None) for job in jobs], None, not run.live) if is_workflow else []
+    items = items_of([Link(job, None) for job in jobs], None, run.state) if is_workflow else []
     return RunSummary(
         id=run.id,
         kind=run.kind,

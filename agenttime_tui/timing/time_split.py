@@ -14,7 +14,8 @@ from typing import Literal, NamedTuple, get_args
 from agenttime_tui.stats import median
 from agenttime_tui.timing.gaps import idle_time
 from agenttime_tui.timing.intervals import length, without, working_clock
-from agenttime_tui.timing.items import Item, item_names
+from agenttime_tui.timing.item_names import is_only_a_number, item_names
+from agenttime_tui.timing.items import Item
 from agenttime_tui.timing.job_graph import HANDOVER_S, JobGraph, TimedJob
 from agenttime_tui.timing.model import Gap, Run
 from agenttime_tui.timing.stage_titles import role
@@ -24,7 +25,6 @@ WaitedFor = Literal["permission", "resume", "stop", "handovers"]
 
 CLOCK_KINDS: tuple[ShareKind, ...] = ("redone", "limits", "waiting")
 _LONGEST_HANDOVER_S = 10.0
-_ONLY_A_NUMBER = r"(?i)(?:r|round|pass|try|attempt|iter)?[-_:]?\d*"
 
 
 class Cause(NamedTuple):
@@ -121,7 +121,7 @@ def _stages_again(graph: JobGraph, places: Sequence[int]) -> Iterator[int]:
     names = item_names([(job.label, job.stage) for job in jobs])
     first_rounds: dict[tuple[str, str], int] = {}
     for place, job, name in zip(places, jobs, names, strict=True):
-        work = "" if re.fullmatch(_ONLY_A_NUMBER, name) else name
+        work = "" if is_only_a_number(name) else name
         if job.round > first_rounds.setdefault((job.stage, work), job.round):
             yield place
 
@@ -141,7 +141,7 @@ def _likes_of_the_slowest(graph: JobGraph, path: Sequence[int], extra: set[int])
     likes = {}
     for place in path:
         own = graph.jobs[place]
-        if own.job.stage in known:
+        if own.job.stage in known and own.job.loss != "cut_off":
             like_s, latest_ends = known[own.job.stage]
             begun = bisect_left(others[own.job.stage], own.end - HANDOVER_S, key=lambda other: other.begin)
             if begun and graph.asked_at(place) < latest_ends[begun - 1] <= own.end:

@@ -71,7 +71,7 @@ def _told_apart(
 
 def items_done(snapshot: Snapshot) -> Done | None:
     items, progress = snapshot.outlook.items, snapshot.outlook.progress
-    if not items:
+    if not items or (progress and progress.run.queued is None):  # only the script says that one is through
         return None
     known = progress.items if progress else None
     exact = bool(known) or not snapshot.run.live

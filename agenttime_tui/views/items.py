@@ -13,9 +13,12 @@ from agenttime_tui.views.money import Costing, about, cost_text, item_costs
 
 _SIGNS: dict[ItemState, Piece] = {
     "given_up": ("✗", "bad"),
+    "lost": ("✗", "bad"),
+    "stopped": ("■", "warn"),
     "running": ("●", "accent"),
     "waiting": ("○", "dim"),
     "queued": ("·", "dim"),
+    "skipped": ("·", "dim"),
     "done": ("✓", "good"),
 }
 _MOST_MARKS = 8
@@ -108,7 +111,7 @@ def _marks(item: Item, width: int) -> Line:
     last: Piece = ("▪", "accent")
     if item.state == "done":
         last = ("■", "good")
-    elif item.failed_rounds >= item.rounds:
+    elif item.failed_rounds >= item.rounds or item.state in ("lost", "skipped", "stopped"):
         last = ("□", "warn")
     if item.rounds > width:
         return fitted([(f"□×{item.rounds - 1} ", "warn"), last], width)
@@ -122,4 +125,4 @@ def _standing(item: Item) -> Piece:
         return "given up", "bad"
     if item.state == "done":
         return "passed" if item.passed else "done", "dim"
-    return "waiting" if item.state == "waiting" else "queued", "dim"
+    return item.state, "bad" if item.state == "lost" else "dim"

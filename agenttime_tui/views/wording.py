@@ -75,6 +75,8 @@ def health(snapshot: Snapshot) -> Piece:
     if run.state == "running":
         return ("▲ needs a look", "warn") if alert else ("● healthy", "good")
     if run.state == "completed" and alert:
+        if snapshot.outlook.loop and snapshot.outlook.loop.state == "given_up":
+            return "▲ completed, not passed", "warn"
         given_up = sum(item.state == "given_up" for item in snapshot.outlook.items)
         return f"▲ completed, {given_up} given up" if given_up else "▲ completed with losses", "warn"
     return STATES[run.state]
@@ -193,7 +195,7 @@ def progress_parts(snapshot: Snapshot) -> list[str]:
     parts = [f"{run.done} of {total} agents done", f"{run.running} at work"]
     if run.queued:
         parts.append(f"{run.queued} queued")
-    if items:
+    if items and run.queued is not None:  # only the script says that an item is through
         passed = sum(item.state == "done" for item in items)
         parts.insert(0, f"{passed} of {progress.items or f'at least {len(items)}'} items done")
     return parts

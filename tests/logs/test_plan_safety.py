@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from plans import Workflow, exact_counts, labels, script
 
-from agenttime_tui.logs.plan import plan_before_launch, sandbox
+from agenttime_tui.logs.plan import sandbox
 
 MARKER = "Swordfish"
 DEAF = (
@@ -167,7 +167,9 @@ def test_plans_can_be_read_on_several_threads(user):
 
 def test_only_the_child_loads_the_engine(user):
     (user.home / "mine.js").write_text(script("await job('A', 'a')"))
-    assert plan_before_launch("mine.js", None, "").calls and "_quickjs" not in sys.modules
+    program = "import sys; from agenttime_tui.logs.plan import plan_before_launch\n"
+    program += "assert plan_before_launch('mine.js', None, '').calls and '_quickjs' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)  # other tests load it in this process
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

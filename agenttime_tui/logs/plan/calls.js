@@ -19,6 +19,7 @@ function fansInTurn(run) {
 }
 
 const wordsOf = call => call.label?.match(/[\p{L}\p{N}]+/gu) ?? []
+const isNumber = word => /^\d+$/.test(word)
 
 // Each call's branch is named after its first call, so that the name holds from one plan to the next.
 function branchNumbers(run, inTurn) {
@@ -39,8 +40,10 @@ function branchNumbers(run, inTurn) {
   return run.calls.map(call => {
     const branch = branches[call.index]
     if (!branch) return 0
-    if (!branch.fan.ofItems && startsNextItem(call, firsts.get(branch), shared.get(branch.fan)))
-      firsts.set(branch, call)
+    const common = shared.get(branch.fan)
+    // A pipeline's branch is mostly one item, so there it takes a step's name to show another.
+    const mayGoOn = !branch.fan.ofItems || common.some(word => !isNumber(word))
+    if (mayGoOn && startsNextItem(call, firsts.get(branch), common)) firsts.set(branch, call)
     return firsts.get(branch).index + 1
   })
 }
@@ -49,7 +52,7 @@ function branchNumbers(run, inTurn) {
 function startsNextItem(call, first, shared) {
   if (call.stage !== first.stage || call.cause === first.cause) return false
   const words = wordsOf(call)
-  const sameStep = shared.every(word => words.includes(word) || /^\d+$/.test(word))
+  const sameStep = shared.every(word => words.includes(word) || isNumber(word))
   const itemWords = wordsOf(first).filter(word => !shared.includes(word))
   return sameStep && itemWords.some(word => !words.includes(word))
 }

@@ -32,8 +32,18 @@ function* futuresOf(outlook) {
   return {
     futures: [...futures.values()],
     guessed: [...guessed.map(shown), ...unreached],
-    ifAllPass: smooth && [...smooth.counts].map(([stage, count]) => [shown(stage), count]),
+    ifAllPass: smooth && [...openingCounts(smooth.run, outlook)].map(([stage, count]) => [shown(stage), count]),
   }
+}
+
+// By stage, the calls to come that may take up a new item: all but the later ones of a branch.
+function openingCounts(run, { facts, fansInTurn }) {
+  const branches = branchNumbers(run, fansInTurn)
+  const counts = new Map()
+  for (const { index, stage } of run.calls.slice(facts.run.calls.length)) {
+    if ([0, index + 1].includes(branches[index])) counts.set(stage, (counts.get(stage) ?? 0) + 1)
+  }
+  return counts
 }
 
 // Stages that the script plans and has code for, but to which no stand-in led.
