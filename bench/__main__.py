@@ -1,4 +1,4 @@
-"""Times agenttime and its peers on simulated logs, and prints the tables of docs/speed.md. Linux only."""
+"""Times agenttime and its peers on simulated logs, and prints the figures. See docs/speed.md. Linux only."""
 
 import argparse
 import os
@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench import commands, corpora, night, screens, three_runs, usage
+from bench import commands, corpora, night, plan_latency, screens, three_runs, usage
 from bench.stand import Stand
 from bench.table import Row, Times, markdown
 from bench.tools import AGENTSVIEW, CCUSAGE, CLAUDE_MONITOR, Tools
@@ -19,11 +19,13 @@ from bench.tools import AGENTSVIEW, CCUSAGE, CLAUDE_MONITOR, Tools
 ROWS = {
     "index": commands.index,
     "queries": commands.queries,
+    "history": commands.whole_history,
     "status": commands.status,
     "usage-status": usage.status,
     "usage-quiet": usage.quiet,
     "first-frame": screens.first_frame,
     "latency": screens.latency,
+    "plan-latency": plan_latency.plan_latency,
     "keys": screens.keys,
     "picture": commands.picture,
     "quiet": night.quiet,
@@ -82,8 +84,9 @@ def _measure(stand: Stand, names: list[str]) -> int:
 
 def _conditions(stand: Stand) -> str:
     processor = Path("/proc/cpuinfo").read_text().partition("model name")[2].split("\n")[0].strip("\t: ")
+    quick = ", quick" if stand.quick else ""
     return (
-        f"Seed {stand.seed}{', quick' * stand.quick}; {os.cpu_count()} cores, "
+        f"Seed {stand.seed}{quick}; {os.cpu_count()} cores, "
         f"{processor or platform.machine()}; Linux, Python {platform.python_version()}; "
         f"ccusage {CCUSAGE}, agentsview {AGENTSVIEW}, claude-monitor {CLAUDE_MONITOR}."
     )

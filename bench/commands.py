@@ -43,7 +43,7 @@ def _ccusage(stand: Stand, place: Place) -> Timing:
 def index(stand: Stand) -> Iterator[Row]:
     place, work = stand.fresh("1 GB"), "first index of 1 GB"
     ours, floor, ccusage = stand.race(
-        5,
+        7,
         place.first_time,
         partial(place.python, PROGRAMS / "orjson_pass.py"),
         partial(_ccusage, stand, place),
@@ -68,10 +68,26 @@ def queries(stand: Stand) -> Iterator[Row]:
     for corpus, commands in (("1 GB", ("runs", "report", _ESTIMATE)), ("sessions", ("sessions", "context"))):
         place = stand.indexed(corpus)
         trials = [partial(place.agenttime, command) for command in commands]
-        ccusage, *ours = stand.race(3, partial(_ccusage, stand, place), *trials)
+        ccusage, *ours = stand.race(5, partial(_ccusage, stand, place), *trials)
         for command, own in zip(commands, ours, strict=True):
             work = f"`{command.split()[0]}`, {corpus} indexed"
-            yield faster(work, 2, "ccusage's report; aim 10×", own.wall_s, ccusage.wall_s)
+            yield faster(work, 10 if corpus == "1 GB" else 2, "ccusage's report", own.wall_s, ccusage.wall_s)
+
+
+def whole_history(stand: Stand) -> Iterator[Row]:
+    """The first backtest of a run also replays its script."""
+    place = stand.indexed("1,000 runs")
+    first = place.agenttime("backtest")
+    objects, backtest = stand.race(
+        3, partial(place.agenttime, "runs --format json"), partial(place.agenttime, "backtest")
+    )
+    yield Row("`runs --format json`, 1,000 runs", "under 1 s", took(objects.wall_s), objects.wall_s < 1)
+    measured = f"{took(backtest.wall_s)}; the first time {took(first.wall_s)}"
+    yield Row("`backtest`, 1,000 runs", "under 1 s", measured, backtest.wall_s < 1)
+    places = stand.indexed("100 agents"), stand.indexed("1,000 agents")
+    few, many = (own.cpu_s for own in stand.race(5, *(partial(p.agenttime, "backtest") for p in places)))
+    measured = f"{took(few)} to {took(many)}: {many / few:.1f}×"
+    yield Row("`backtest`, from 100 agents to 1,000", "at most 10× the CPU time", measured, many <= 10 * few)
 
 
 def client_input(live: Live, **fields: object) -> bytes:

@@ -162,9 +162,11 @@ def _probe(terminal: Terminal, agent: Transcript) -> tuple[float, int]:
 
 
 def latency(stand: Stand) -> Iterator[Row]:
-    place, times = stand.indexed("1 GB"), 30 if stand.quick else 100
-    for work, others in (("", 0), (", 16 agents writing 200 lines a second", 15)):
-        with place.live(agents=16) as live, watching(stand, place) as terminal:
+    times = 30 if stand.quick else 100
+    cases = (("", 0, 0), (", among 1,000 agents", 983, 0), (", 16 agents writing 200 lines a second", 0, 15))
+    for work, ended, others in cases:
+        place = stand.indexed("1 GB")
+        with place.live(agents=16, ended=ended) as live, watching(stand, place) as terminal:
             before, delays, rng = terminal.bytes_read(), [], Random(stand.seed)
             with _writing(live.agents[1 : 1 + others], 200) as sizes:
                 for _ in range(times):

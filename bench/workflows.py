@@ -20,9 +20,11 @@ def session(config: Path, rng: Random, at: float, project: str) -> Transcript:
 
 
 class Workflow:
-    def __init__(self, config: Path, rng: Random, at: float, project: str = "shop") -> None:
+    def __init__(
+        self, config: Path, rng: Random, at: float, project: str = "shop", body: str = _SCRIPT_BODY
+    ) -> None:
         self.rng, self.at = rng, at
-        self._files = Files(config, rng, project, name=NAME, plan=STAGES, body=_SCRIPT_BODY)
+        self._files = Files(config, rng, project, name=NAME, plan=STAGES, body=body)
         self.id, self.session_folder = self._files.id, Path(self._files.session_folder)
         self.launcher = Transcript(self._files, self.id, "", at - 60)
         self.launcher.pace = 0
@@ -39,8 +41,8 @@ class Workflow:
         self._rows[agent.id] = {"type": "workflow_agent", "label": label, "phaseTitle": stage}
         return agent
 
-    def end(self, agent: Transcript) -> None:
-        agent.done()
+    def end(self, agent: Transcript, result: object = None) -> None:
+        agent.done(result=result)
         agent.flush()
         self.at = max(self.at, agent.at)
         self._rows[agent.id] |= {
