@@ -1,3 +1,3 @@
 """Live timing, alerts and forecasts for Claude Code workflows and agent sessions."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

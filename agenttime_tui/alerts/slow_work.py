@@ -18,6 +18,7 @@ _LONG_STEP_S = 120.0
 _MARKED, _MARKED_SDS, _MARKED_OVER_S = 1.9, 2.0, 20.0
 _RINGS, _RINGS_SDS, _RINGS_OVER_S = 2.75, 3.2, 300.0
 _FAILED_ROUNDS = 3
+_UNUSUAL = 1.1  # a smaller multiple of the usual steps, or of their length, explains nothing
 
 
 def outliers(run: Run, outlook: Outlook) -> Iterator[Alert]:
@@ -28,7 +29,9 @@ def outliers(run: Run, outlook: Outlook) -> Iterator[Alert]:
         going = stage.clocks.in_flight > 0
         holder = last_to_end(stage)
         verb = "is past" if going else "went past"
-        message = f"{stage.name} {verb} its p90 of {rough(usual.p90_s)}: {_reason(holder, usual, run.now)}."
+        message = (
+            f"{stage.name} {verb} its p90 of {rough(usual.p90_s)}: {_reason(holder, stage, usual, run.now)}."
+        )
         advice = "Open it to see its calls." if going else ""
         if going and run.now - holder.since > _LONG_STEP_S:
             advice = f"It has been {doing(holder, run.now)}."
@@ -42,7 +45,7 @@ def passed_p90_at(stage: Stage, usual: StageOutlook) -> float:
     return moment_after(stage.clocks.work, (usual.p90_s or 0.0) + stage.clocks.redone_s) or stage.clocks.end
 
 
-def _reason(agent: Agent, usual: StageOutlook, now: float) -> str:
+def _reason(agent: Agent, stage: Stage, usual: StageOutlook, now: float) -> str:
     excess = usual.spent_s - (usual.p50_s or 0.0)
     open_call = (now - agent.since, agent.tool) if agent.in_flight and agent.tool else (0.0, "")
     took, tool = max(open_call, agent.longest_call)
@@ -51,7 +54,11 @@ def _reason(agent: Agent, usual: StageOutlook, now: float) -> str:
     if not (usual.usual_steps and usual.usual_step_s and agent.steps):
         return f"{agent.name} holds it up"
     step_s = agent.work_s / agent.steps
-    if agent.steps / usual.usual_steps >= step_s / usual.usual_step_s:
+    more, slower = agent.steps / usual.usual_steps, step_s / usual.usual_step_s
+    if max(more, slower) < _UNUSUAL:
+        is_late = agent.start - stage.clocks.start >= excess / 2
+        return f"its last agent, {agent.name}, started late" if is_late else f"{agent.name} holds it up"
+    if more >= slower:
         return f"{agent.name} took more steps, {agent.steps} against a usual {usual.usual_steps:.0f}"
     return f"{agent.name} took slower steps, {rough(step_s)} each against a usual {rough(usual.usual_step_s)}"
 

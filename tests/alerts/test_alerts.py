@@ -186,6 +186,14 @@ def test_an_outlier_names_the_agent_and_the_reason(user, log, at, work, reason):
     assert reason in alert["message"]
 
 
+def test_an_outlier_does_not_blame_the_steps_of_an_agent_that_started_late(user, log, at):
+    write_history(user.claude, 8)
+    log.agent("build:B1", "Build", START).work(35 * MINUTE).done()
+    log.agent("build:B2", "Build", START + 34 * MINUTE).work(30 * MINUTE)
+    (alert,) = at(START + 50 * MINUTE)["alerts"]
+    assert alert["message"].endswith(": its last agent, build:B2, started late.")
+
+
 def test_a_night_lost_to_a_limit_makes_no_outlier_and_moves_the_finish(user, log, at):
     write_history(user.claude, 8)
     log.agent("build:B1", "Build", START).work(10 * MINUTE).done()

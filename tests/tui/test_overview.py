@@ -255,16 +255,15 @@ def test_a_status_line_is_kept_only_while_nothing_but_time_has_changed(user):
     assert b"hush-hush" not in (user.data / "history.db").read_bytes()
 
 
-def test_status_alone_keeps_the_lines_of_every_growing_run(user):
+def test_status_alone_keeps_the_lines_of_every_run_that_has_grown_for_a_minute(user):
     pairs = [live_run(user.claude, 10, f"wf_{number}", name=f"run{number}") for number in range(3)]
-    for log, _ in pairs:
-        log.write()
+    for log, builder in pairs:
+        log.write(builder.at - 2 * MINUTE)
     user.text("status")
     for log, builder in pairs:
         builder.call("Probe", 1).result(1)
         log.write()
-    for _ in pairs:
-        user.text("status")
+    user.text("status")
     shutil.rmtree(user.claude)
     for log, builder in pairs:
         assert user.json("report", log.id)["in_flight"][0]["since"] == iso(builder.at)
