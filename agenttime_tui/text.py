@@ -11,11 +11,12 @@ def clean(value: object, limit: int = 200) -> str:
         return ""
     text = value[:limit]
     if not text.isprintable():
-        text = "".join(
-            sign if sign.isprintable() else _SHOWN_AS.get(sign, " " if sign.isspace() else "\ufffd")
-            for sign in text
-        )
+        text = "".join(sign if sign.isprintable() else _stand_in(sign) for sign in text)
     return text.strip()
+
+
+def _stand_in(sign: str) -> str:
+    return _SHOWN_AS.get(sign, " " if sign.isspace() else "\ufffd")
 
 
 def span(seconds: float) -> str:

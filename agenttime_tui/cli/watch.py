@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import orjson
 
+from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import screen
 from agenttime_tui.library.readings import catch_up_with_use
@@ -62,7 +63,6 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _printer(tell: Callable[[Notice], None]) -> Callable[[Frame], None]:
-    """Clocks that only run on are no change: a new line, state, alert or baseline is."""
     printed: object = None
     warned: set[str] = set()
 
@@ -78,35 +78,30 @@ def _printer(tell: Callable[[Notice], None]) -> Callable[[Frame], None]:
             if warning not in warned:
                 warned.add(warning)
                 print(f"agenttime: {warning}", file=sys.stderr)
-        run, usage = snapshot.run, snapshot.outlook.usage
-        essence = (
-            (
-                run.id,
-                run.name,
-                run.state,
-                run.last_line,
-                run.titles,
-                run.record,
-                len(run.gaps),
-                snapshot.skipped,
-            ),
-            [
-                (stage.name, stage.clocks.agents, stage.clocks.lost, stage.clocks.tokens)
-                for stage in run.stages
-            ],
-            [(agent.id, agent.activity, agent.last_line) for agent in run.flight],
-            [(alert.kind, alert.subject, alert.rings) for alert in snapshot.alerts],
-            [(usual.p50_s, usual.p90_s) for usual in snapshot.outlook.stages.values()],
-            (snapshot.outlook.finish and snapshot.outlook.finish.p50_at, snapshot.notes),
-            [(own.percent, own.resets_at, own.full_at) for own in usage.windows] if usage else [],
-            (snapshot.outlook.progress, [item._replace(agent_s=0.0) for item in snapshot.outlook.items]),
-            (snapshot.hindsight.split, snapshot.resume_point),
-        )
+        essence = _essence(snapshot)
         if essence != printed:
             printed = essence
             print(orjson.dumps(run_object(snapshot)).decode(), flush=True)
 
     return post
+
+
+def _essence(snapshot: Snapshot) -> object:
+    """Clocks that only run on are no change: a new line, state, alert or baseline is."""
+    run, outlook = snapshot.run, snapshot.outlook
+    windows = outlook.usage.windows if outlook.usage else ()
+    return (
+        (run.id, run.name, run.state, run.last_line, run.titles, run.record, len(run.gaps)),
+        [(stage.name, stage.clocks.agents, stage.clocks.lost, stage.clocks.tokens) for stage in run.stages],
+        [(agent.id, agent.activity, agent.last_line) for agent in run.flight],
+        [(alert.kind, alert.subject, alert.rings) for alert in snapshot.alerts],
+        [(usual.p50_s, usual.p90_s) for usual in outlook.stages.values()],
+        [(own.percent, own.resets_at, own.full_at) for own in windows],
+        [item._replace(agent_s=0.0) for item in outlook.items],
+        (outlook.finish and outlook.finish.p50_at, outlook.progress),
+        (snapshot.skipped, snapshot.notes, snapshot.resume_point),
+        snapshot.hindsight and snapshot.hindsight.split,
+    )
 
 
 def _require_reader() -> None:

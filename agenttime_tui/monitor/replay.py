@@ -66,6 +66,7 @@ class Replay(Feed):
         by_label = engine.snapshot(now, by=selection.by) if selection.by != "stage" else None
         share = (self.position - self._begin) / max(self._end - self._begin, 0.001)
         pace = f"{rough(self.speed)}/s" if self.speed >= 60 else f"×{self.speed:g}"
+        sign = "‖" if self.paused else "▶"
         return Frame(
             snapshot=snapshot.grouped(by_label and by_label._replace(now=run.now)),
             runs={run_id: past for run_id, past in self.runs.items() if past.end <= run.now},
@@ -77,7 +78,7 @@ class Replay(Feed):
                 self._reader.transcript,
             ),
             left_out=self.left_out,
-            status=f"{'■' if ended else '‖' if self.paused else '▶'} {pace} {share:.0%}",
+            status=f"{'■' if ended else sign} {pace} {share:.0%}",
         )
 
     def _advance(self) -> None:

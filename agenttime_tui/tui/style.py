@@ -84,5 +84,6 @@ def text_of(line: Line, palette: Palette) -> Content:
     pieces = []
     for text, style in line:
         ink = palette.ink(style)
-        pieces.append((text, f"{ink.colour} {'bold' if ink.bold else 'not bold'}" if style else ""))
+        weight = "bold" if ink.bold else "not bold"
+        pieces.append((text, f"{ink.colour} {weight}" if style else ""))
     return Content.assemble(*pieces)

@@ -5,18 +5,39 @@ from zlib import crc32
 from agenttime_tui.alerts.overview import Overview
 from agenttime_tui.alerts.rules import alerts_of
 from agenttime_tui.alerts.snapshot import Snapshot
-from agenttime_tui.forecast.outlook import THIS_RUN, Usage
-from agenttime_tui.timing.model import Agent
+from agenttime_tui.forecast.outlook import THIS_RUN, Outlook, Usage
+from agenttime_tui.timing.model import Agent, GroupBy, Run
 
 
 def anonymous(snapshot: Snapshot) -> Snapshot:
     """Stage titles stay, unless they come from labels. The user's own notes and paths go."""
-    run = snapshot.run
-    titles = {agent.stage: agent.stage for agent in run.agents}
-    for number, title in enumerate(titles, 1):
+    titles = _titles(snapshot.run)
+    run, outlook = _run(snapshot.run, titles, snapshot.by), _outlook(snapshot.outlook, titles)
+    shown = {alert.kind for alert in snapshot.alerts}
+    return snapshot._replace(
+        run=run,
+        outlook=outlook,
+        alerts=tuple(alert for alert in alerts_of(run, outlook) if alert.kind in shown),
+        notes=(),
+        resume_note="",
+        resume_point=None,
+        worktree="",
+        work="",
+        warnings=(),
+    )
+
+
+def _titles(run: Run) -> dict[str, str]:
+    """What to call each stage that has started or that the script names."""
+    titles = {title: title for title in run.titles}
+    for number, title in enumerate(dict.fromkeys(agent.stage for agent in run.agents), 1):
         labels = (agent.label for agent in run.agents if agent.stage == title)
-        if title not in run.titles and all(label.partition(":")[0].strip() == title for label in labels):
-            titles[title] = f"stage {number}"
+        is_of_labels = all(label.partition(":")[0].strip() == title for label in labels)
+        titles.setdefault(title, f"stage {number}" if is_of_labels else title)
+    return titles
+
+
+def _run(run: Run, titles: dict[str, str], by: GroupBy) -> Run:
     numbers = {job: number for number, job in enumerate(dict.fromkeys(a.job for a in run.agents), 1)}
 
     def renamed(agent: Agent) -> Agent:
@@ -28,13 +49,13 @@ def anonymous(snapshot: Snapshot) -> Snapshot:
             failing=agent.failing and agent.failing._replace(tool=_tool(agent.failing.tool)),
         )
 
-    run = run._replace(
+    return run._replace(
         id="run",
         name="run",
         project="project",
         stages=tuple(
             stage._replace(
-                name=titles[stage.name] if snapshot.by == "stage" else f"group {number}",
+                name=titles[stage.name] if by == "stage" else f"group {number}",
                 agents=tuple(map(renamed, stage.agents)),
             )
             for number, stage in enumerate(run.stages, 1)
@@ -46,32 +67,23 @@ def anonymous(snapshot: Snapshot) -> Snapshot:
         ),
         gaps=tuple(gap._replace(tool=_tool(gap.tool)) for gap in run.gaps),
     )
-    usuals = {titles.get(title, title): usual for title, usual in snapshot.outlook.stages.items()}
+
+
+def _outlook(outlook: Outlook, titles: dict[str, str]) -> Outlook:
     items = [
         item._replace(name=f"item {number}", verdict="", first_stage="", stage=titles.get(item.stage, ""))
-        for number, item in enumerate(snapshot.outlook.items, 1)
+        for number, item in enumerate(outlook.items, 1)
     ]
-    progress = snapshot.outlook.progress
+    progress = outlook.progress
     if progress:
-        named = (own for own in progress.stages if own.name in titles or own.name in run.titles)
-        progress = progress._replace(
-            stages=tuple(own._replace(name=titles.get(own.name, own.name)) for own in named)
-        )
-    slip = snapshot.outlook.slip.partition(":")[0]  # its cause can name a stage
-    outlook = snapshot.outlook._replace(stages=usuals, items=tuple(items), progress=progress, slip=slip)
-    outlook = outlook._replace(usage=outlook.usage and _usage(outlook.usage))
-    shown = {alert.kind for alert in snapshot.alerts}
-    alerts = tuple(alert for alert in alerts_of(run, outlook) if alert.kind in shown)
-    return snapshot._replace(
-        run=run,
-        outlook=outlook,
-        alerts=alerts,
-        notes=(),
-        resume_note="",
-        resume_point=None,
-        worktree="",
-        work="",
-        warnings=(),
+        stages = [own._replace(name=titles[own.name]) for own in progress.stages if own.name in titles]
+        progress = progress._replace(stages=tuple(stages))
+    return outlook._replace(
+        stages={titles.get(title, title): usual for title, usual in outlook.stages.items()},
+        items=tuple(items),
+        progress=progress,
+        slip=outlook.slip.partition(":")[0],  # its cause can name a stage
+        usage=outlook.usage and _usage(outlook.usage),
     )
 
 

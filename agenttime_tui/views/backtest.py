@@ -14,8 +14,10 @@ _FEW_RUNS = 10
 def joined(sections: dict[str, Result], simulated: bool) -> Result:
     """A section's name is its key in JSON, and the first column of its rows in CSV."""
     tables = [table for section in sections.values() for table in section.tables]
+    if simulated:
+        tables.append(Table(notes=["These logs are simulated."]))
     return Result(
-        tables + [Table(notes=["These logs are simulated."])] * simulated,
+        tables,
         {"simulated": simulated} | {name: section.document for name, section in sections.items()},
         [{"section": name} | record for name, section in sections.items() for record in section.records],
     )

@@ -1,7 +1,8 @@
 """The overview's Runs panel: a row for each run, and below it what is wrong or what it is doing."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from agenttime_tui.alerts.overview import Entry, Overview
 from agenttime_tui.views import briefs, wording
@@ -72,68 +73,87 @@ def _notes(entry: Entry, viewing: Viewing, most: int = _MOST_LINES) -> list[Line
 
 def _columns(overview: Overview, viewing: Viewing, in_brief: bool) -> list[Column[Entry]]:
     """Where some run has no room for a sentence, trouble takes the place of the stage."""
-    snapshots = overview.snapshots
-    narrow = viewing.width < NARROW
-    names = (briefs.short_names if narrow else briefs.titles)(snapshots, viewing.utc)
+    stage = _stage_or_trouble if in_brief else _stage
+    finish = partial(_finish, now=overview.now, viewing=viewing)
+    widest_stage = _widest(overview, stage)
+    stage_width = min(widest_stage, max(12, viewing.width // 5))
+    columns = [
+        _name_column(overview, viewing),
+        words("", stage, stage_width, widest_stage, rank=0 if in_brief else 3),
+        Column("", _bar, 6, viewing.width, rank=6),
+        _progress_column(overview, viewing),
+        figures("", finish, _widest(overview, finish), rank=1),
+        figures("", _cost, _widest(overview, _cost), rank=4),
+        words("", _expected_cost, _widest(overview, _expected_cost), rank=7),
+    ]
+    return [column for column in columns if column.width]
+
+
+def _widest(overview: Overview, piece: Callable[[Entry], Piece]) -> int:
+    return max(cells(piece(entry)[0]) for entry in overview.entries)
+
+
+def _name_column(overview: Overview, viewing: Viewing) -> Column[Entry]:
+    names_of = briefs.short_names if viewing.width < NARROW else briefs.titles
+    names = names_of(overview.snapshots, viewing.utc)
     labels = labels_of(tuple(names.values()))
-    done = {own.run.id: briefs.done_of(own) for own in snapshots}
 
     def name(entry: Entry, width: int) -> Line:
         health, colour = briefs.verdict(entry)
         weight = "dim" if colour == "dim" else "bold"
         return [(f"{health[0]} ", colour), (labels.padded(names[entry.snapshot.run.id], width - 2), weight)]
 
-    def stage(entry: Entry) -> Piece:
-        run = entry.snapshot.run
-        if in_brief and (trouble := briefs.trouble(entry.snapshot)):
-            return trouble, briefs.verdict(entry)[1]
-        if run.kind == "session" or run.state == "completed" or not run.stages:
-            return "", ""
-        return wording.current_stage(run).name, "" if run.live else "dim"
+    widest = 2 + labels.widest
+    return Column("", name, min(widest, max(20, viewing.width * 2 // 5)), widest)
 
-    def bar(entry: Entry, width: int) -> Line:
-        if not (own := done[entry.snapshot.run.id]):
-            return [(left("", width), "")]
-        filled = width * own.done // max(1, own.total, own.done)
-        return [("━" * filled, briefs.verdict(entry)[1]), ("─" * (width - filled), "faint")]
 
+def _progress_column(overview: Overview, viewing: Viewing) -> Column[Entry]:
     def count(entry: Entry) -> Piece:
-        own = done[entry.snapshot.run.id]
-        return own.fraction if own else "", ""
+        done = briefs.done_of(entry.snapshot)
+        return done.fraction if done else "", ""
 
     def unit(entry: Entry) -> Piece:
-        own = done[entry.snapshot.run.id]
-        return f" {own.unit}s" if own and not narrow else "", "dim"
+        done = briefs.done_of(entry.snapshot)
+        return f" {done.unit}s" if done and viewing.width >= NARROW else "", "dim"
+
+    count_width, unit_width = _widest(overview, count), _widest(overview, unit)
 
     def progress(entry: Entry, width: int) -> Line:
-        return [(right(count(entry)[0], widths[count]), ""), (left(unit(entry)[0], widths[unit]), "dim")]
+        return [(right(count(entry)[0], count_width), ""), (left(unit(entry)[0], unit_width), "dim")]
 
-    def finish(entry: Entry) -> Piece:
-        text = briefs.ends(entry.snapshot, overview.now, viewing.utc)
-        if narrow:
-            text = text.removeprefix("ends ").removeprefix("ended ")
-        return text, "" if entry.snapshot.run.live else "dim"
+    return Column("", progress, count_width + unit_width, rank=2)
 
-    def cost(entry: Entry) -> Piece:
-        return cost_text(entry.snapshot.cost), ""
 
-    def expected_cost(entry: Entry) -> Piece:
-        expected = run_cost(entry.snapshot).expected_text()
-        return f"of {expected}" if expected else "", "dim"
+def _stage(entry: Entry) -> Piece:
+    run = entry.snapshot.run
+    if run.kind == "session" or run.state == "completed" or not run.stages:
+        return "", ""
+    return wording.current_stage(run).name, "" if run.live else "dim"
 
-    widths = {
-        piece: max(cells(piece(entry)[0]) for entry in overview.entries)
-        for piece in (stage, count, unit, finish, cost, expected_cost)
-    }
-    widest = 2 + labels.widest
-    stage_width = min(widths[stage], max(12, viewing.width // 5))
-    columns = [
-        Column("", name, min(widest, max(20, viewing.width * 2 // 5)), widest),
-        words("", stage, stage_width, widths[stage], rank=0 if in_brief else 3),
-        Column("", bar, 6, viewing.width, rank=6),
-        Column("", progress, widths[count] + widths[unit], rank=2),
-        figures("", finish, widths[finish], rank=1),
-        figures("", cost, widths[cost], rank=4),
-        words("", expected_cost, widths[expected_cost], rank=7),
-    ]
-    return [column for column in columns if column.width]
+
+def _stage_or_trouble(entry: Entry) -> Piece:
+    trouble = briefs.trouble(entry.snapshot)
+    return (trouble, briefs.verdict(entry)[1]) if trouble else _stage(entry)
+
+
+def _bar(entry: Entry, width: int) -> Line:
+    if not (done := briefs.done_of(entry.snapshot)):
+        return [(left("", width), "")]
+    filled = width * done.done // max(1, done.total, done.done)
+    return [("━" * filled, briefs.verdict(entry)[1]), ("─" * (width - filled), "faint")]
+
+
+def _finish(entry: Entry, now: float, viewing: Viewing) -> Piece:
+    text = briefs.ends(entry.snapshot, now, viewing.utc)
+    if viewing.width < NARROW:
+        text = text.removeprefix("ends ").removeprefix("ended ")
+    return text, "" if entry.snapshot.run.live else "dim"
+
+
+def _cost(entry: Entry) -> Piece:
+    return cost_text(entry.snapshot.cost), ""
+
+
+def _expected_cost(entry: Entry) -> Piece:
+    expected = run_cost(entry.snapshot).expected_text()
+    return f"of {expected}" if expected else "", "dim"

@@ -103,6 +103,12 @@ def _footer(snapshot: Snapshot, parts: Sequence[Run], past: Sequence[RunSummary]
     notes += [
         f"{a.name} was {doing(a, run.now)}." for a in run.agents if a.activity in ("skipped", "restarted")
     ]
+    return notes + _standing(snapshot)
+
+
+def _standing(snapshot: Snapshot) -> list[str]:
+    """Where the run is, when it will end, and what is wrong."""
+    run, notes = snapshot.run, []
     if run.state != "completed" or run.to_come:
         notes.append(wording.headline(snapshot))
     notes += filter(None, [", ".join(wording.progress_parts(snapshot)), wording.plan_note(snapshot)])
@@ -117,7 +123,8 @@ def _footer(snapshot: Snapshot, parts: Sequence[Run], past: Sequence[RunSummary]
 
 def _gap_note(gap: Gap, snapshot: Snapshot, length: Callable[[float], str]) -> str:
     same_day = written(gap.end, "%F") == written(gap.start, "%F")
-    end = "now" if gap.open else written(gap.end, "%H:%M" if same_day else "%m-%d %H:%M")
+    pattern = "%H:%M" if same_day else "%m-%d %H:%M"
+    end = "now" if gap.open else written(gap.end, pattern)
     cause = "idle"
     if gap.cause == "usage_limit":
         cause = "usage limit"

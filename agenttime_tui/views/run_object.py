@@ -6,9 +6,10 @@ from typing import Any
 from agenttime_tui.alerts.alert import Alert, work_at_risk_s
 from agenttime_tui.alerts.run_log import explanation
 from agenttime_tui.alerts.snapshot import Snapshot
-from agenttime_tui.forecast.outlook import Progress, StageOutlook, StageProgress, UsageWindow
+from agenttime_tui.forecast.outlook import Outlook, Progress, StageOutlook, StageProgress, UsageWindow
+from agenttime_tui.timing.facts import Record
 from agenttime_tui.timing.items import Item
-from agenttime_tui.timing.model import Agent, Clocks, Run, Stage, project_name
+from agenttime_tui.timing.model import Agent, Clocks, Gap, Run, Stage, project_name
 from agenttime_tui.timing.readings import window_key
 from agenttime_tui.views.formats import iso
 from agenttime_tui.views.money import agent_cost, cost_fields, item_costs, rounded, stage_cost
@@ -21,7 +22,6 @@ Json = dict[str, Any]
 def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
     """`parts` are the runs that a merged one was made of."""
     run, outlook = snapshot.run, snapshot.outlook
-    clocks, finish, record = run.clocks, outlook.finish, run.record
     costs = item_costs(snapshot)
     return {
         "runs": [part.id for part in parts or [run]],
@@ -30,6 +30,33 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
         "kind": run.kind,
         "project": project_name(run.project) or None,
         "state": run.state,
+        **_run_figures(snapshot),
+        "stages": [
+            stage_object(stage, outlook.stages.get(stage.name)) | stage_cost(snapshot, stage).fields()
+            for stage in run.stages
+        ],
+        "planned": list(run.to_come),
+        "progress": outlook.progress and _progress_object(outlook.progress),
+        "items": [_item_object(item) | costs[item.name].fields() for item in outlook.items],
+        "time_split": time_split_object(snapshot),
+        "gaps": [_gap_object(gap, snapshot) for gap in run.gaps],
+        "alerts": [alert_object(alert) for alert in snapshot.alerts],
+        "quota": [_window_object(window) for window in outlook.usage.windows] if outlook.usage else [],
+        "finish": _finish_object(outlook),
+        "similar_runs": [run_id for run_id, _ in outlook.similar],
+        "in_flight": [_agent_object(agent) | agent_cost(snapshot, agent).fields() for agent in run.flight],
+        "at_risk_s": round(work_at_risk_s(run), 3),
+        **resume_fields(snapshot),
+        "record": run.record and _record_object(run.record),
+        "incomplete": run.incomplete,
+        "skipped_lines": sum(times for _, times in snapshot.skipped),
+        "simulated": snapshot.simulated,
+    }
+
+
+def _run_figures(snapshot: Snapshot) -> Json:
+    run, clocks = snapshot.run, snapshot.run.clocks
+    return {
         "start": iso(run.start),
         "end": None if run.live else iso(run.end),
         "elapsed_s": round(run.elapsed_s, 3),
@@ -43,53 +70,42 @@ def run_object(snapshot: Snapshot, parts: Sequence[Run] = ()) -> Json:
         "model": run.model or None,
         "effort": run.effort or None,
         "times_from": _times_from(clocks),
-        "stages": [
-            stage_object(stage, outlook.stages.get(stage.name)) | stage_cost(snapshot, stage).fields()
-            for stage in run.stages
-        ],
-        "planned": list(run.to_come),
-        "progress": outlook.progress and _progress_object(outlook.progress),
-        "items": [_item_object(item) | costs[item.name].fields() for item in outlook.items],
-        "time_split": time_split_object(snapshot),
-        "gaps": [
-            {
-                "start": iso(gap.start),
-                "end": iso(gap.end),
-                "cause": gap.cause,
-                "tool": gap.tool or None,
-                "open": gap.open,
-                "note": explanation(gap, snapshot.notes) or None,
-            }
-            for gap in run.gaps
-        ],
-        "alerts": [alert_object(alert) for alert in snapshot.alerts],
-        "quota": [_window_object(window) for window in outlook.usage.windows] if outlook.usage else [],
-        "finish": {
-            "p50": iso(finish and finish.p50_at),
-            "p90": iso(finish and finish.p90_at),
-            "p50_left_s": _seconds(finish and finish.p50_left_s),
-            "p90_left_s": _seconds(finish and finish.p90_left_s),
-            "limit_wait_s": _seconds(finish and finish.limit_wait_s),
-            "fails_at": iso(outlook.usage and outlook.usage.fails_at),
-            "cost_usd": rounded(finish and finish.cost_usd),
-            "basis": finish and finish.basis,
-            "slip": outlook.slip or None,
-            "unknown": outlook.unknown or None,
-        },
-        "similar_runs": [run_id for run_id, _ in outlook.similar],
-        "in_flight": [_agent_object(agent) | agent_cost(snapshot, agent).fields() for agent in run.flight],
-        "at_risk_s": round(work_at_risk_s(run), 3),
-        **resume_fields(snapshot),
-        "record": record
-        and {
-            "status": record.status,
-            "duration_s": record.duration_s,
-            "agents": record.agents,
-            "tokens": record.tokens,
-        },
-        "incomplete": run.incomplete,
-        "skipped_lines": sum(times for _, times in snapshot.skipped),
-        "simulated": snapshot.simulated,
+    }
+
+
+def _gap_object(gap: Gap, snapshot: Snapshot) -> Json:
+    return {
+        "start": iso(gap.start),
+        "end": iso(gap.end),
+        "cause": gap.cause,
+        "tool": gap.tool or None,
+        "open": gap.open,
+        "note": explanation(gap, snapshot.notes) or None,
+    }
+
+
+def _finish_object(outlook: Outlook) -> Json:
+    finish = outlook.finish
+    return {
+        "p50": iso(finish and finish.p50_at),
+        "p90": iso(finish and finish.p90_at),
+        "p50_left_s": _seconds(finish and finish.p50_left_s),
+        "p90_left_s": _seconds(finish and finish.p90_left_s),
+        "limit_wait_s": _seconds(finish and finish.limit_wait_s),
+        "fails_at": iso(outlook.usage and outlook.usage.fails_at),
+        "cost_usd": rounded(finish and finish.cost_usd),
+        "basis": finish and finish.basis,
+        "slip": outlook.slip or None,
+        "unknown": outlook.unknown or None,
+    }
+
+
+def _record_object(record: Record) -> Json:
+    return {
+        "status": record.status,
+        "duration_s": record.duration_s,
+        "agents": record.agents,
+        "tokens": record.tokens,
     }
 
 

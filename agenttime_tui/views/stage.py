@@ -81,12 +81,14 @@ def past_values(
     bounds = (("p50", usual.p50_s), ("p90", usual.p90_s))
     keys = [value.run_id for value in values]
     note = aside(*(f"{name} {rough(seconds)}" for name, seconds in bounds if seconds))
+    fits_above = viewing.width >= 60
+    bottom = None if fits_above else note
+    if usual.scaled:
+        bottom = aside(f"as they were; p50 and p90 are {usual.scaled}")
     return table(columns, values, viewing.width)._replace(
         keys=keys,
         start=keys.index(""),
         title=f"Among {counted(len(usual.past), 'past run')}",
-        notes=[note] if viewing.width >= 60 else (),
-        bottom=aside(f"as they were; p50 and p90 are {usual.scaled}")
-        if usual.scaled
-        else (note if viewing.width < 60 else None),
+        notes=[note] if fits_above else (),
+        bottom=bottom,
     )

@@ -144,7 +144,8 @@ def is_held(snapshot: Snapshot) -> bool:
 
 def finish_time(snapshot: Snapshot, utc: bool, with_zone: bool = False, with_p90: bool = True) -> str:
     run, finish = snapshot.run, snapshot.outlook.finish
-    named = f" {zone(finish.p50_at if finish else run.end, utc)}" if with_zone else ""
+    moment = finish.p50_at if finish else run.end
+    named = f" {zone(moment, utc)}" if with_zone else ""
     if not run.live:
         return f"Ended {clock(run.end, run.now, utc)}{named}"
     if not finish:
@@ -191,7 +192,10 @@ def progress_parts(snapshot: Snapshot) -> list[str]:
     if not progress or not snapshot.run.live:
         return []
     run = progress.run
-    total = f"at least {run.at_least}" if run.total is None else f"{'' if run.exact else 'about '}{run.total}"
+    if run.total is None:
+        total = f"at least {run.at_least}"
+    else:
+        total = str(run.total) if run.exact else f"about {run.total}"
     parts = [f"{run.done} of {total} agents done", f"{run.running} at work"]
     if run.queued:
         parts.append(f"{run.queued} queued")
@@ -217,12 +221,11 @@ def elapsed_parts(run: Run) -> list[tuple[str, float]]:
 
 def skipped_note(snapshot: Snapshot) -> str:
     total = sum(times for _, times in snapshot.skipped)
+    if not total:
+        return ""
+    what = "1 line or file" if total == 1 else f"{total:,} lines or files"
     reasons = ", ".join(f"{times} {reason}" for reason, times in snapshot.skipped)
-    return (
-        f"Skipped {counted(total, 'line')} or file{'' if total == 1 else 's'} ({reasons}); the rest counts."
-        if total
-        else ""
-    )
+    return f"Skipped {what} ({reasons}); the rest counts."
 
 
 def current_stage(run: Run) -> Stage:
