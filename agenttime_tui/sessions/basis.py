@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agenttime_tui.history.reading_files import ReadingFiles
+from agenttime_tui.library.library import Library
+from agenttime_tui.logs.places import Account
 from agenttime_tui.sessions.claims import Bias, bias_of, claims_of
 from agenttime_tui.sessions.model import TASK_TYPES, Quota, Session, Task, tasks_of, tightest_quota
 from agenttime_tui.sessions.sessions import Sessions
@@ -38,8 +41,6 @@ def basis_of(sessions: Sessions, project_name: str | None, task_type: str) -> Ba
     own = [session for session in sessions.all if session.project == project]
     rests_on, sets = _sets_of_tasks(tasks_of(own), current)
     figures = {name: _figures(sets, name) for name in ("", *TASK_TYPES)}
-    # A limit is the account's, whatever the project.
-    same_account = [one for one in sessions.all if not current or one.harness == current.harness]
     ids = {session.id for session in own}
     estimates = [one for one in claims_of(sessions) if one.kind == "estimate" and one.task.session in ids]
     return Basis(
@@ -51,10 +52,36 @@ def basis_of(sessions: Sessions, project_name: str | None, task_type: str) -> Ba
         overall=figures[""],
         by_type={name: figures[name] for name in TASK_TYPES if any(task.type == name for task in sets[-1])},
         widened=any(figures[name] != _figures(sets[:1], name) for name in figures),
-        quota=tightest_quota(same_account, now),
+        quota=_quota(sessions, current, now),
         bias=bias_of([claim.ratio for claim in estimates]),
         simulated=sessions.library.simulated,
     )
+
+
+def _quota(sessions: Sessions, current: Session | None, now: float) -> Quota | None:
+    """A limit is the account's, whatever the project."""
+    same_client = [one for one in sessions.all if not current or one.harness == current.harness]
+    quotas = [quota for session in same_client for quota in session.quotas]
+    if not current or current.harness == "claude":
+        quotas += _status_line_readings(sessions.library, current, now)
+    return tightest_quota(quotas, now)
+
+
+def _status_line_readings(library: Library, current: Session | None, now: float) -> list[Quota]:
+    """Of the open windows of the config folder that holds the session, or else of the first."""
+    folders = list(library.where.claude)
+    if current:
+        folders = [folder for folder in folders if _holds(library, folder, current)] or folders
+    if not folders:
+        return []
+    files = ReadingFiles(library.data_folder, folders[0])
+    readings = [own for window in files.sizes(now, now) for own in files.of_window(*window, thinned=True)]
+    return [Quota(own.at, own.percent, own.resets_at, own.window_s) for own in readings]
+
+
+def _holds(library: Library, folder: str, session: Session) -> bool:
+    heads = library.active_in(Account("claude", folder).roots, session.start)
+    return any(head.id == session.id for head in heads)
 
 
 def _sets_of_tasks(tasks: list[Task], current: Session | None) -> tuple[str, list[list[Task]]]:

@@ -190,9 +190,9 @@ def tasks_of(sessions: Sequence[Session]) -> list[Task]:
     return sorted(tasks, key=lambda task: task.start)
 
 
-def tightest_quota(sessions: Iterable[Session], now: float) -> Quota | None:
+def tightest_quota(quotas: Iterable[Quota], now: float) -> Quota | None:
     """Of the latest reading of each window, the fullest that has not reset since."""
-    readings = sorted((quota for session in sessions for quota in session.quotas), key=lambda quota: quota.at)
+    readings = sorted(quotas, key=lambda quota: quota.at)
     latest = {quota.window_s: quota for quota in readings}
     if readings and readings[-1].window_s:
         latest.pop(0, None)  # a later reading came with a reply, so that hit is over

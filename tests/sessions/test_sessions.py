@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from conftest import SHARED, needs_shared
+from usage_logs import hand
 
 from agenttime_tui.demo.sessions import SessionLog
 
@@ -245,3 +246,14 @@ def test_token_totals_count_each_real_message_once(user):
     totals = {row["source"]: row for row in user.json("sessions", "--tokens", "--logs", PUBLIC / "claude")}
     for ours, theirs in (("output_tokens",) * 2, ("cache_read_tokens", "cache_read_input_tokens")):
         assert totals["Claude Code"][ours] == sum(usage[theirs] for usage in messages.values())
+
+
+def test_context_gives_the_fullest_window_that_the_status_line_was_handed(user):
+    now = time.time()
+    session(user, start=now - 3000, project=str(user.home)).prompt().answer().write()
+    hand(now - 7 * 3600, (99, now - 6 * 3600))
+    assert "the share used is unknown" in user.text("context")
+    hand(now - 900, (30, now + 3600), (46, now + 86400))
+    hand(now - 600, (62, now + 3600), (47, now + 86400))
+    assert "Rate limit: 62% used 10m ago, resets" in user.text("context")
+    assert user.json("context")["rate_limit"]["used_percent"] == 62
