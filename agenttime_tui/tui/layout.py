@@ -71,7 +71,8 @@ class PanelLayout(Layout):
         room = _share(shown, room, lambda claim: claim.wanted)
         if self._fills and shown:
             room = _share(shown, room, lambda claim: claim.most)
-            shown[-1].height += room  # so that the screen looks whole
+            growing = [band for band in shown if any(panel.GROWS for panel in band.panels)]
+            (growing or shown)[-1].height += room  # so that the screen looks whole
         return shown
 
 
@@ -108,9 +109,12 @@ def _side_by_side(panels: Sequence[Panel[Any]]) -> list[list[Panel[Any]]]:
 def _claim(panel: Panel[Any]) -> _Claim:
     styles = panel.styles
     wanted, most = (min(rows, int(_value(styles.max_height, rows))) for rows in panel.heights)
-    return _Claim(
-        _value(styles.height, 1), min(wanted, int(_value(styles.min_height, 0))), wanted, most, panel.step
-    )
+    least = min(wanted, int(_value(styles.min_height, 0)))
+    return _Claim(weight_of(panel), least, wanted, most, panel.step)
+
+
+def weight_of(panel: Panel[Any]) -> float:
+    return _value(panel.styles.height, 1)
 
 
 def _value(rule: Scalar | None, default: float) -> float:

@@ -13,7 +13,7 @@ from agenttime_tui.monitor.feed import Frame
 from agenttime_tui.tui.base_app import BaseApp, WayBack
 from agenttime_tui.tui.help import Help
 from agenttime_tui.tui.key_bar import KeyBar
-from agenttime_tui.tui.layout import PanelLayout
+from agenttime_tui.tui.layout import PanelLayout, weight_of
 from agenttime_tui.tui.panels.heading import Heading
 from agenttime_tui.tui.panels.panel import Move, Panel, Subject
 from agenttime_tui.tui.style import screen_height, size_classes
@@ -169,7 +169,8 @@ class PanelScreen(Screen[None], Generic[Subject], inherit_bindings=False):
         """A digit always means the same panel. Those with no room are named in the first one's border."""
         in_sight = [panel for panel in self.panels if panel.is_on_screen]
         hidden = [panel for panel in self.panels if panel.has_content and panel not in in_sight]
-        tabs = [panel.tab for panel in sorted(hidden, key=lambda panel: not panel.display)]
+        hidden.sort(key=lambda panel: (not panel.display, -weight_of(panel)))
+        tabs = [panel.tab for panel in hidden]
         for place, panel in enumerate(in_sight):
             panel.name_others([] if place else tabs)
 

@@ -5,6 +5,7 @@ from textual.binding import Binding
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.monitor.feed import Frame
 from agenttime_tui.timing.calls import Detail
+from agenttime_tui.timing.model import OVER
 from agenttime_tui.tui.panel_screen import ZOOM_KEYS, PanelScreen, screen_keys
 from agenttime_tui.tui.panels import agent, compare, run, stage, usage
 from agenttime_tui.tui.panels.panel import Panel
@@ -168,5 +169,6 @@ def _others(frame: Frame) -> list[str]:
     """The runs to compare with, the closest first."""
     if not (snapshot := frame.snapshot):
         return []
-    closest_first = dict.fromkeys([*(run_id for run_id, _ in snapshot.outlook.similar), *frame.runs])
+    ended_first = sorted(frame.runs, key=lambda run_id: frame.runs[run_id].state not in OVER)
+    closest_first = dict.fromkeys([*(run_id for run_id, _ in snapshot.outlook.similar), *ended_first])
     return [run_id for run_id in closest_first if run_id != snapshot.run.id and run_id in frame.runs]

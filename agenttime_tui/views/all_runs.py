@@ -7,7 +7,7 @@ from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import counted, span
 from agenttime_tui.timing.model import OVER, project_name
 from agenttime_tui.timing.run_summary import RunSummary
-from agenttime_tui.views import wording
+from agenttime_tui.views import briefs, wording
 from agenttime_tui.views.columns import Column, figures, table, words
 from agenttime_tui.views.content import Content, Listing, Viewing, aside, message
 from agenttime_tui.views.formats import written
@@ -84,7 +84,7 @@ def _table(
         words("Started", lambda run: (written(run.start, "%b %d %H:%M", viewing.utc), "dim"), 12),
         figures("Elapsed", lambda run: (span(run.end - run.start), "dim"), 7, rank=4),
         figures("Working", lambda run: ("?" if run.recorded else span(run.working_s), _weight(run)), 7),
-        Column("", remark, 10, viewing.width, rank=2),
+        Column("", remark, 14, viewing.width, rank=2),
     ]
     return table(columns, runs, viewing.width)._replace(keys=[run.id for run in runs])
 
@@ -97,9 +97,11 @@ def _live_remark(snapshot: Snapshot, width: int, utc: bool) -> Piece:
     if alert := wording.worst(snapshot):
         fits = cells(alert.message) <= width
         return alert.message if fits else wording.in_brief(alert, snapshot.run.now), "warn"
-    if snapshot.outlook.finish:
-        return wording.finish_time(snapshot, utc), ""
-    return wording.headline(snapshot), ""
+    if not snapshot.outlook.finish:
+        return wording.headline(snapshot), ""
+    in_full, brief = wording.finish_time(snapshot, utc), briefs.ends(snapshot, snapshot.run.now, utc)
+    phrasings = (in_full, brief, brief.removeprefix("ends "))
+    return next((text for text in phrasings if cells(text) <= width), brief), ""
 
 
 def _past_remark(run: RunSummary, left_out: bool, width: int) -> Line:

@@ -44,12 +44,18 @@ def _why(snapshot: Snapshot, viewing: Viewing) -> list[Line]:
         line = _alert_line(alert, snapshot.run.now, viewing)
         if alert is shown[-1] and len(pressing) > len(shown):
             line.append((f" (+{len(pressing) - len(shown)} more)", "dim"))
-        lines += wrapped(line, viewing.width, 2 if viewing.width >= NARROW else 3)
+        lines += wrapped(line, viewing.width, _alert_rows(viewing, leads=alert is shown[0]))
     if has_plan and viewing.screen != "tiny":
         lines += wrapped([(f"{', '.join(wording.progress_parts(snapshot))}.", "")], viewing.width, 2)
     elif has_plan and not lines:
         lines = flowed([[(part, "")] for part in wording.progress_parts(snapshot)], ", ", viewing.width, 1)
     return lines
+
+
+def _alert_rows(viewing: Viewing, leads: bool) -> int:
+    """The advice comes last, and the leading alert's must not be cut off."""
+    rows = 2 if viewing.width >= NARROW else 3
+    return 2 * rows + 1 if leads and viewing.screen != "tiny" else rows
 
 
 def _alert_line(alert: Alert, now: float, viewing: Viewing) -> Line:

@@ -100,6 +100,8 @@ def ends(snapshot: Snapshot, now: float, utc: bool) -> str:
         return f"ended {clock(run.end, now, utc)}"
     if not finish:
         return ""
+    if (usage := snapshot.outlook.usage) and usage.fails_at:
+        return f"fails ~{clock(usage.fails_at, now, utc)}"
     if wording.is_held(snapshot):
         return f"{wording.work_left(finish)} left"
     waits = wording.current_stage(run).waits

@@ -45,11 +45,12 @@ def items(snapshot: Snapshot, viewing: Viewing) -> Content:
             return fitted([(f"· {len(folded):,} queued: {names}", "dim")], viewing.width)
         return listing.row(index)
 
+    wanted = len(every) if viewing.picture else min(len(every), _ROWS_WANTED)  # a picture cannot scroll
     return listing._replace(
         row=row,
         keys=[item.agents[-1] if item.agents else "" for item in rows],
         notes=[aside(f"{sum(item.state == 'done' for item in every):,} done")],
-        stretch=(1 + min(len(every), _ROWS_WANTED), 1 + len(every)),
+        stretch=(1 + wanted, 1 + len(every)),
     )
 
 

@@ -30,7 +30,7 @@ def log(snapshot: Snapshot, viewing: Viewing) -> Content:
     run, away_since = snapshot.run, viewing.away_since
     entries = log_of_run(run, snapshot.outlook, snapshot.notes)[::-1]
     if not entries:
-        return message("Nothing has happened yet.")
+        return message("Nothing of note yet.")
     missed = [entry for entry in entries if entry.at > away_since] if away_since else []
     if not (away_since and missed) or away_since < run.start:
         return _entries(entries, snapshot, viewing)
@@ -80,7 +80,7 @@ def overview_log(overview: Overview, viewing: Viewing) -> Content:
         for entry in log_of_run(own.run, own.outlook, own.notes)
     ]
     if not rows:
-        return message("Nothing has happened yet.")
+        return message("Nothing of note yet.")
     rows.sort(key=lambda row: row.entry.at)
     rows.reverse()
     labels = labels_of(tuple(names[own.run.id] for own in overview.runs))

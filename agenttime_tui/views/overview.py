@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from agenttime_tui.alerts.alert import ACT
 from agenttime_tui.alerts.overview import Entry, Overview
 from agenttime_tui.views import briefs, wording
 from agenttime_tui.views.columns import Column, figures, table, words
@@ -15,13 +16,17 @@ from agenttime_tui.views.title_bar import NARROW
 
 _INDENT: Piece = ("  ", "")
 _MOST_LINES = 3  # below a run's row
+_SHARED_LIMIT = "The same usage limit is ahead."
+
+_Troubles = list[tuple[str, str]]  # what is wrong, and the next step
 
 
 def overview_runs(overview: Overview, viewing: Viewing) -> Content:
     entries = overview.entries
     if not entries:
         return message("No run is live or newly ended.")
-    notes = [_notes(entry, viewing) for entry in entries]
+    troubles = _troubles(entries, viewing.utc)
+    notes = [_notes(entry, own, viewing) for entry, own in zip(entries, troubles, strict=True)]
     wanted = len(entries) + sum(map(len, notes))
     shown = _within(entries, notes, viewing.height - len(entries))
     in_brief = any(
@@ -32,7 +37,7 @@ def overview_runs(overview: Overview, viewing: Viewing) -> Content:
     keys: list[str] = []
     for index, entry in enumerate(entries):
         most = shown[index]
-        below = notes[index] if most == len(notes[index]) else _notes(entry, viewing, most)
+        below = notes[index] if most == len(notes[index]) else _notes(entry, troubles[index], viewing, most)
         lines += [rows.row(index), *([_INDENT, *line] for line in below)]
         keys += [entry.snapshot.run.id, *[""] * len(below)]
     return Content(len(lines), lines.__getitem__, keys=keys, stretch=(wanted, wanted))
@@ -49,14 +54,28 @@ def _within(entries: Sequence[Entry], notes: Sequence[Sequence[Line]], room: int
     return [granted[index] for index in range(len(entries))]
 
 
-def _notes(entry: Entry, viewing: Viewing, most: int = _MOST_LINES) -> list[Line]:
+def _troubles(entries: Sequence[Entry], utc: bool) -> list[_Troubles]:
+    """Runs share a usage window, so only the first tells of it in full. The others lead with their own."""
+    told: set[str] = set()
+    troubles = []
+    for entry in entries:
+        snapshot = entry.snapshot
+        ahead = [alert for alert in snapshot.alerts if alert.kind == "limit_ahead"]
+        repeated = [alert for alert in ahead if alert.subject in told and alert.severity < ACT]
+        own = tuple(alert for alert in snapshot.alerts if alert not in repeated)
+        briefly = [(_SHARED_LIMIT, alert.advice) for alert in repeated]
+        troubles.append(briefs.troubles(snapshot._replace(alerts=own), utc) + briefly)
+        told.update(alert.subject for alert in ahead if alert is wording.worst(snapshot))
+    return troubles
+
+
+def _notes(entry: Entry, troubles: _Troubles, viewing: Viewing, most: int = _MOST_LINES) -> list[Line]:
     if not most:
         return []
     snapshot = entry.snapshot
     health, colour = briefs.verdict(entry)
     roomy = viewing.width >= NARROW  # else its sign and its colour must do for the word
     line: Line = [(f"{health[2:].capitalize()}: ", colour)] if roomy else []
-    troubles = briefs.troubles(snapshot, viewing.utc)
     if entry.standing == "relaunched":
         line.append((f"{troubles[0][0]} Its workflow has been started again.", "dim"))
     elif troubles:

@@ -18,6 +18,7 @@ from agenttime_tui.views.resume import resume_tables
 from agenttime_tui.views.run_object import run_object
 from agenttime_tui.views.tables import Result, Table
 from agenttime_tui.views.time_split import time_split_tables
+from agenttime_tui.views.usage import usage_notes
 
 _CSV = (
     "agents",
@@ -114,6 +115,7 @@ def _standing(snapshot: Snapshot) -> list[str]:
     notes += filter(None, [", ".join(wording.progress_parts(snapshot)), wording.plan_note(snapshot)])
     if run.live and (finish := wording.finish_time(snapshot, utc=True, with_zone=True)):
         notes.append(" · ".join([finish, *wording.finish_basis(snapshot)]))
+    notes += usage_notes(snapshot)
     notes += [f"{alert.kind}: {alert.message} {alert.advice}".strip() for alert in snapshot.alerts]
     notes += filter(None, [wording.skipped_note(snapshot), *snapshot.warnings])
     if snapshot.simulated:

@@ -95,7 +95,7 @@ class _Words:
         if share.kind == "slowest":
             took, like = self.length(first.seconds + first.like_s), self.length(first.like_s)
             others = self._largest(share, skip=1)
-            return "; also ".join(filter(None, [f"{name} took {took}, its like {like}", others]))
+            return "; also ".join(filter(None, [f"{name} took {took}, a usual one {like}", others]))
         if share.kind == "limits":
             return f"it held up {name}"
         if share.kind == "waiting":

@@ -97,7 +97,9 @@ def _finish(snapshot: Snapshot, now: float, utc: bool) -> str:
         return f"about {wording.work_left(finish)} after it goes on."
     likely, latest = clock(finish.p50_at, now, utc), clock(finish.p90_at, now, utc)
     text = f"about {likely}" if likely == latest else f"about {likely}, very likely by {latest}"
-    stage = wording.current_stage(run)
+    stage, usage = wording.current_stage(run), snapshot.outlook.usage
+    if usage and usage.fails_at:
+        return f"{text}, but a limit ends it about {clock(usage.fails_at, now, utc)}."
     return f"{text}, if {stage.name} ends now." if stage.waits and stage.clocks.in_flight else f"{text}."
 
 

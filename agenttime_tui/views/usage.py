@@ -54,6 +54,22 @@ def usage_panel(snapshots: Iterable[Snapshot], now: float, viewing: Viewing) -> 
     return of_lines(lines)._replace(notes=list(filter(None, notes)), bottom=bottom)
 
 
+def usage_notes(snapshot: Snapshot) -> list[str]:
+    """For a live run's report: a line for each window, in UTC."""
+    usage, now = snapshot.outlook.usage, snapshot.run.now
+    if not usage or not snapshot.run.live:
+        return []
+    notes = []
+    for window in usage.windows:
+        outlook, *_ = _outlook(window, usage.live_runs, bool(usage.fails_at), now, utc=True)
+        spent_by = f" ({spenders})" if (spenders := _spenders(window)) else ""
+        notes.append(f"  {_name('', window)}: {_share(window, now)}{spent_by}; {outlook}")
+    if not notes:
+        return []
+    age = f" ({words})" if (words := _age(usage, now, "")) else ""
+    return [f"Usage, with times in UTC{age}:", *notes]
+
+
 def urgency(snapshots: Iterable[Snapshot]) -> Literal["unread", "calm", "pressing"]:
     """How much the panel deserves the room of others."""
     windows = [window for own in snapshots if own.outlook.usage for window in own.outlook.usage.windows]

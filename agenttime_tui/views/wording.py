@@ -246,7 +246,7 @@ def in_brief(alert: Alert, now: float) -> str:
     if alert.kind == "limit_ahead":
         effect = "fails at the limit" if alert.severity == ACT else "limit"
         if alert.full_at and alert.full_at - now >= 60:
-            return f"{effect} in ~{rough((alert.full_at - now) // 60 * 60)}"
+            return f"{effect} in ~{rough(round((alert.full_at - now) / 60) * 60)}"
         return f"{effect} soon"
     if alert.kind != "rate_limit":
         return _IN_BRIEF[alert.kind]

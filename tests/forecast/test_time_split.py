@@ -50,7 +50,7 @@ def test_a_stage_that_waited_for_one_agent(user):
     assert behind(run, "slowest") == ["build:tax"] and behind(run, "tools") == ["commit"]
     assert run["time_split"]["critical_path"] == [agent.id for agent in log.agents[2:]]
     assert run["time_split"]["slots"] is None and not run["time_split"]["more_slots"]
-    assert "build:tax took 40m, its like 10m" in user.text("report")
+    assert "build:tax took 40m, a usual one 10m" in user.text("report")
 
 
 @pytest.mark.parametrize("with_script", [True, False])

@@ -7,6 +7,7 @@ import json
 import shutil
 from datetime import datetime
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from conftest import SHARED, needs_shared
@@ -269,3 +270,37 @@ def test_codex_has_its_own_readings(user):
     [week] = run["quota"]
     assert (week["window"], week["from"]) == ("seven_day", "codex") and 99 <= week["used_percent"] < 100
     assert "weekly usage window" in warning(run)
+
+
+def test_the_text_report_of_a_live_run_gives_each_window(user):
+    steady_run(user.claude).write()
+    assert "Usage" not in user.text("report", "--at", iso(NOW))
+    hand(NOW, (60, RESET), (46, NOW + 3 * DAY))
+    text = user.text("report", "--at", iso(NOW))
+    assert "5 hours: 60% (port 60%); full about " in text and f"resets {iso(RESET)[11:16]}" in text
+    assert "week: 46%; resets " in text
+
+
+def test_no_line_gives_a_plain_finish_for_a_run_that_a_limit_will_end(user):
+    steady_run(user.claude, entrypoint="sdk-cli").write()
+    hand(NOW, (70, RESET))
+    every = user.text("snapshot", "--all", "--utc", "--at", iso(NOW))
+    assert f"fails ~{at(user)['finish']['fails_at'][11:16]}" in every and "ends ~" not in every
+    user.text("snapshot", "--at", iso(NOW), "-o", "update.md")
+    assert "but a limit ends it about" in Path("update.md").read_text()
+
+
+@pytest.mark.parametrize("width", ["40", "80", "100"])
+def test_the_advice_to_a_headless_run_is_not_cut_off(user, width):
+    steady_run(user.claude, entrypoint="sdk-cli").write()
+    hand(NOW, (70, RESET))
+    picture = user.text("snapshot", "--width", width, "--at", iso(NOW))
+    assert "in an interactive session, which waits." in " ".join(picture.split())
+
+
+def test_all_runs_tell_of_a_shared_window_once(user):
+    steady_run(user.claude).write()
+    steady_run(user.claude, "backlog").write()
+    hand(NOW, (80, RESET))
+    every = user.text("snapshot", "--all", "--width", "200", "--at", iso(NOW))
+    assert every.count("usage window will be full") == every.count("The same usage limit is ahead.") == 1

@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 from runs import DAY, LONG_AGO, MINUTE, PLAN, finished_run, live_run, minutes_ago, write_history
 from screens import terminal
+from usage_logs import hand, steady_run
 
 from agenttime_tui.demo.item_run import item_run
 from agenttime_tui.demo.logs import RunLog
@@ -142,7 +143,7 @@ async def test_a_panel_fills_the_screen_until_esc(crowd, size):
 async def test_a_digit_reaches_a_panel_for_which_there_is_no_room(crowd):
     async with terminal((40, 12)) as screen:
         await screen.shows("1 Stages", "Finish about")
-        await screen.shows("3 Timeline 5 In flight")  # in the border of the stages
+        await screen.shows("5 In flight +3 4 6 7 8")  # in the border of the stages
         assert "busy:05" not in screen.words
         await screen.press("5")
         await screen.shows("5 In flight", "busy:05")
@@ -325,3 +326,18 @@ async def test_a_stage_that_keeps_going_round_has_one_line_in_the_log(user):
     log.write()
     text = await asyncio.to_thread(user.text, "snapshot")
     assert text.count("finished in") == 2 and "Build, round 6, finished in 10m; 1h00 in all" in text
+
+
+async def test_rows_that_no_panel_wants_go_to_the_log(user):
+    now = time.time()
+    steady_run(user.claude, start=now - 60 * MINUTE).write(now)
+    hand(now, (80, now + 4 * 3600))
+    async with terminal((130, 36)) as screen:
+        await screen.shows("8 Usage", "full about")
+        await screen.until(lambda: screen.lines[screen.place_of("8 Usage")[1] + 2].startswith("╰"))
+
+
+def test_a_picture_has_the_items_that_a_screen_would_scroll_to(user):
+    items = {f"part{number}": 1 for number in range(10)}
+    item_run(user.claude, "/srv/shop", LONG_AGO, items).write()
+    assert len(re.findall(r"✓ part\d +■", user.text("snapshot"))) == 10

@@ -14,6 +14,7 @@ from agenttime_tui.views.stage_table import stage_table
 
 class OverviewRunsPanel(Panel[Overview]):
     TITLE, OPENS = "Runs", "run"
+    GROWS = True
     ROWS_WRAP = True
 
     def view(self, subject: Overview, frame: Frame, viewing: Viewing) -> Content:
@@ -29,6 +30,7 @@ class OverviewTimelinePanel(Panel[Overview]):
 
 class OverviewLogPanel(Panel[Overview]):
     TITLE = "Log"
+    GROWS = True
 
     def view(self, subject: Overview, frame: Frame, viewing: Viewing) -> Content:
         return overview_log(subject, viewing)

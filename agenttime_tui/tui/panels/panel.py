@@ -15,6 +15,7 @@ from agenttime_tui.tui.base_app import BaseApp
 from agenttime_tui.tui.style import strip_of, text_of
 from agenttime_tui.views.content import NOTHING, Content, Viewing
 from agenttime_tui.views.lines import Line, cells, fitted, plain, text_at
+from agenttime_tui.views.tabs import Tab, tabs_within
 
 Subject = TypeVar("Subject")  # what a screen is about, such as a run or one of its agents
 Move = Literal["up", "down", "page_up", "page_down", "home", "end"]
@@ -27,12 +28,14 @@ _MARGINS = 2  # the cursor's column and the scroll bar's
 
 class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
     TITLE: ClassVar[str]
+    SHORT_TITLE: ClassVar[str] = ""  # for another panel's border, if the title is long
     OPENS: ClassVar[Opens | None] = None  # what its rows' keys are
     HAS_LANES: ClassVar[bool] = False  # it needs the calls of the agents in sight
     IN_PICTURES: ClassVar[bool] = True  # not if it shows paths
     FOLLOWS: ClassVar[bool] = True  # until it is moved, the cursor goes wherever the content's `start` does
     MARKS_WITHOUT_FOCUS: ClassVar[bool] = False  # its cursor moves while the user types elsewhere
     ROWS_WRAP: ClassVar[bool] = False  # a line with no key belongs to the row above it
+    GROWS: ClassVar[bool] = False  # it gains rows as a run goes on, so it takes those that no panel wants
     app: BaseApp
 
     class Moved(Message):
@@ -58,7 +61,7 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         self._inner = Size(0, 0)
         self._keeps_colours = False
         self._had_focus = False
-        self._out_of_sight: list[Line] = []
+        self._out_of_sight: list[Tab] = []
 
     def view(self, subject: Subject, frame: Frame, viewing: Viewing) -> Content:
         raise NotImplementedError
@@ -74,11 +77,11 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         return self._content.height > 0
 
     @property
-    def tab(self) -> Line:
+    def tab(self) -> Tab:
         """How another panel names it while it has no room."""
-        return [(f"{self._digit} ", "accent"), (self.TITLE, "dim")]
+        return Tab(self._digit or 0, self.SHORT_TITLE or self.TITLE)
 
-    def name_others(self, tabs: list[Line]) -> None:
+    def name_others(self, tabs: list[Tab]) -> None:
         if tabs != self._out_of_sight:
             self._out_of_sight = tabs
             self._paint()
@@ -156,11 +159,12 @@ class Panel(ScrollView, Generic[Subject], inherit_bindings=False):
         title = name
         if len(in_sight) < content.length:
             title = [*name, (f" {in_sight.start + 1}–{in_sight.stop} of {content.length:,}", "dim")]
-        notes = list(filter(None, content.notes))
-        for place, note in enumerate([*notes, *self._out_of_sight]):
+        room = self._inner.width - _TITLE_MARGINS
+        for place, note in enumerate(filter(None, content.notes)):
             longer = [*title, ("  ", ""), *note]
-            if (notes and place == 0) or cells(plain(longer)) <= self._inner.width - _TITLE_MARGINS:
+            if place == 0 or cells(plain(longer)) <= room:
                 title = longer
+        title = [*title, *tabs_within(self._out_of_sight, room - cells(plain(title)))]
         palette = self.app.palette
         if (labels := (title, content.bottom, focused, palette)) == self._labels:
             return

@@ -15,6 +15,7 @@ from agenttime_tui.views.timeline import timeline
 
 class StagesPanel(Panel[Snapshot]):
     TITLE, OPENS = "Stages", "stage"
+    GROWS = True
 
     def view(self, subject: Snapshot, frame: Frame, viewing: Viewing) -> Content:
         return stage_table(subject, viewing)
@@ -43,13 +44,14 @@ class RunLanesPanel(Panel[Snapshot]):
 
 class InFlightPanel(Panel[Snapshot]):
     TITLE, OPENS = "In flight", "agent"
+    GROWS = True
 
     def view(self, subject: Snapshot, frame: Frame, viewing: Viewing) -> Content:
         return in_flight(subject, viewing)
 
 
 class LogPanel(Panel[Snapshot]):
-    TITLE = "Log"
+    TITLE, GROWS = "Log", True
 
     def view(self, subject: Snapshot, frame: Frame, viewing: Viewing) -> Content:
         return log(subject, viewing)

@@ -9,6 +9,7 @@ from agenttime_tui.views.time_split import TITLE, time_split_panel
 
 class TimeSplitPanel(Panel[Snapshot]):
     TITLE, OPENS = TITLE, "agent"
+    SHORT_TITLE = "Time split"
 
     def view(self, subject: Snapshot, frame: Frame, viewing: Viewing) -> Content:
         return time_split_panel(subject, viewing)
