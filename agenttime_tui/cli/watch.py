@@ -13,7 +13,6 @@ from agenttime_tui.library.resolve import NamedRun, resolve
 from agenttime_tui.monitor.feed import Frame, Selection
 from agenttime_tui.monitor.notices import AlertCommand, Notice, Telling
 from agenttime_tui.monitor.watch import Watch
-from agenttime_tui.views.run_object import notice_object, run_object
 
 EXAMPLES = """
 agenttime
@@ -47,6 +46,8 @@ def run(options: argparse.Namespace) -> int:
         watch.command = command
 
         def tell(notice: Notice) -> None:
+            from agenttime_tui.views.run_object import notice_object
+
             command.send(orjson.dumps(notice_object(*notice)) + b"\n")
 
         if not options.json:
@@ -63,6 +64,8 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _printer(tell: Callable[[Notice], None]) -> Callable[[Frame], None]:
+    from agenttime_tui.views.run_object import run_object
+
     printed: object = None
     warned: set[str] = set()
 

@@ -13,18 +13,15 @@ from textual.theme import Theme
 from agenttime_tui.monitor.feed import Feed, Frame
 from agenttime_tui.monitor.notices import SILENT, Notice, Telling
 from agenttime_tui.monitor.replay import Replay
-from agenttime_tui.tui import desktop, style, terminal
+from agenttime_tui.tui import style, terminal
 from agenttime_tui.tui.commands import CommandsScreen, commands_of
 from agenttime_tui.tui.feed_thread import FeedThread
 from agenttime_tui.tui.navigation import NavigatingApp
 from agenttime_tui.tui.overview_screen import OverviewScreen
-from agenttime_tui.tui.picture import save_picture
-from agenttime_tui.tui.resume_screen import ResumeScreen
 from agenttime_tui.tui.screens import AgentScreen
 from agenttime_tui.views import wording
 from agenttime_tui.views.formats import without_home
 from agenttime_tui.views.overview_heading import overall_health
-from agenttime_tui.views.update import overview_update, status_update
 
 _FIRST_PAINT_S = 0.03  # the loop starts after it, so that reading history does not hold it up
 _REPLAY_ACTIONS = ("pause", "speed", "seek")
@@ -103,6 +100,8 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
         if self._telling.bell:
             self.bell()
         if self._telling.desktop:
+            from agenttime_tui.tui import desktop
+
             self.run_worker(desktop.notify(title, notice.alert.message, partial(terminal.write, self)))
         in_sight = self.frame.snapshot and run.id == self.frame.snapshot.run.id
         if not in_sight and not isinstance(self.shown, OverviewScreen):
@@ -191,6 +190,8 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
         self.theme = style.LIGHT if self.current_theme.dark else style.DARK
 
     def action_copy_status(self) -> None:
+        from agenttime_tui.views.update import overview_update, status_update
+
         if isinstance(self.shown, OverviewScreen):
             self.copy(overview_update(self.frame.overview, self.utc), "a status update on all runs")
         elif self.frame.snapshot:
@@ -206,10 +207,14 @@ class WatchApp(NavigatingApp, inherit_bindings=False):
             self.say("The transcript is no longer on disk.")
 
     async def action_resume(self) -> None:
+        from agenttime_tui.tui.resume_screen import ResumeScreen
+
         if self.frame.snapshot:
             await self.push_screen(ResumeScreen())
 
     def action_save_picture(self) -> None:
+        from agenttime_tui.tui.picture import save_picture
+
         if screen := self.shown:
             self.say(save_picture(screen))
 

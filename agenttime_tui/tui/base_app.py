@@ -27,8 +27,14 @@ class BaseApp(App[None], inherit_bindings=False):
         self.crash: BaseException | None = None
         for own in style.own_themes():
             self.register_theme(own)
-        self.theme = theme if theme in self.available_themes else style.DARK
-        self.palette = style.palette_of(self.current_theme)
+        self._start_in_theme(theme if theme in self.available_themes else style.DARK)
+
+    def _start_in_theme(self, name: str) -> None:
+        """Setting `theme` would have every style sheet parsed again before the first frame."""
+        self.set_reactive(App.theme, name)
+        dark = self.current_theme.dark
+        self.update_classes({"-dark-mode": dark, "-light-mode": not dark}, update=False)
+        self.stylesheet.set_variables(self.get_css_variables())
 
     def get_css_variables(self) -> dict[str, str]:
         self.palette = style.palette_of(self.current_theme)

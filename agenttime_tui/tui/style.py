@@ -2,7 +2,8 @@
 
 import tomllib
 from functools import lru_cache
-from importlib.resources import files
+from importlib import import_module
+from pathlib import Path
 
 from rich.segment import Segment
 from rich.style import Style
@@ -16,7 +17,7 @@ from agenttime_tui.views.content import ScreenHeight
 from agenttime_tui.views.lines import Line, fitted
 from agenttime_tui.views.palette import Palette
 
-_FOLDER = files("agenttime_tui.styles")
+_FOLDER = Path(import_module("agenttime_tui.styles").__path__[0])  # importlib.resources is slow to import
 _STYLE = tomllib.loads((_FOLDER / "app.toml").read_text("utf-8"))
 _COLUMNS: dict[str, int] = _STYLE["columns"]
 _ROWS: dict[ScreenHeight, int] = _STYLE["rows"]
