@@ -58,7 +58,7 @@ class CommandFilter(Filter):
 
 class CommandsScreen(ListScreen):
     PANELS = (CommandsPanel,)
-    ORDERS, FILTER, FILTERS_BY = ("",), CommandFilter, "a command's or a theme's name"
+    ORDERS, FILTER, FILTERS_BY = ("",), CommandFilter, "command or theme"
     BINDINGS = screen_keys(PANELS)
     AUTO_FOCUS = "Filter"
 

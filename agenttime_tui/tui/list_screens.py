@@ -124,7 +124,7 @@ class RunsScreen(ListScreen):
 
 class AgentTableScreen(ListScreen):
     PANELS = (AgentTablePanel,)
-    ORDERS, FILTERS_BY = tuple(agent_table.ORDERS), "name, stage, model, effort or state"
+    ORDERS, FILTERS_BY = tuple(agent_table.ORDERS), "name, stage, model or state"
     BINDINGS = screen_keys(PANELS, *_LIST_KEYS)
 
     def on_panel_title_clicked(self, event: Panel.TitleClicked) -> None:

@@ -15,7 +15,7 @@ from agenttime_tui.views.money import cost_text, run_cost
 from agenttime_tui.views.title_bar import NARROW
 
 _INDENT: Piece = ("  ", "")
-_MOST_LINES = 3  # below a run's row
+_MOST_LINES, _MOST_NARROW_LINES = 3, 6  # below a run's row
 _SHARED_LIMIT = "The same usage limit is ahead."
 
 _Troubles = list[tuple[str, str]]  # what is wrong, and the next step
@@ -26,7 +26,8 @@ def overview_runs(overview: Overview, viewing: Viewing) -> Content:
     if not entries:
         return message("No run is live or newly ended.")
     troubles = _troubles(entries, viewing.utc)
-    notes = [_notes(entry, own, viewing) for entry, own in zip(entries, troubles, strict=True)]
+    most_lines = _MOST_NARROW_LINES if viewing.width < NARROW else _MOST_LINES
+    notes = [_notes(entry, own, viewing, most_lines) for entry, own in zip(entries, troubles, strict=True)]
     wanted = len(entries) + sum(map(len, notes))
     shown = _within(entries, notes, viewing.height - len(entries))
     in_brief = any(
@@ -69,7 +70,7 @@ def _troubles(entries: Sequence[Entry], utc: bool) -> list[_Troubles]:
     return troubles
 
 
-def _notes(entry: Entry, troubles: _Troubles, viewing: Viewing, most: int = _MOST_LINES) -> list[Line]:
+def _notes(entry: Entry, troubles: _Troubles, viewing: Viewing, most: int) -> list[Line]:
     if not most:
         return []
     snapshot = entry.snapshot

@@ -150,7 +150,8 @@ def finish_time(snapshot: Snapshot, utc: bool, with_zone: bool = False, with_p90
         return f"Ended {clock(run.end, run.now, utc)}{named}"
     if not finish:
         return f"No finish time: {snapshot.outlook.unknown}" if snapshot.outlook.unknown else ""
-    latest = f", by {clock(finish.p90_at, run.now, utc)} at p90" if with_p90 else ""
+    p50, p90 = clock(finish.p50_at, run.now, utc), clock(finish.p90_at, run.now, utc)
+    latest = f", by {p90} at p90" if with_p90 and p90 != p50 else ""
     stage, usage, proviso = current_stage(run), snapshot.outlook.usage, ""
     if usage and usage.fails_at:
         proviso = f", but a limit ends it about {clock(usage.fails_at, run.now, utc)}"
@@ -158,9 +159,9 @@ def finish_time(snapshot: Snapshot, utc: bool, with_zone: bool = False, with_p90
         proviso = ", if it goes on now"
     elif stage.waits and stage.clocks.in_flight:
         proviso = f", if {stage.name} ends now"
-    wait_s = (finish.limit_wait_s or 0.0) // 60 * 60
+    wait_s = round((finish.limit_wait_s or 0.0) / 60) * 60
     waits = f" after {rough(wait_s)} at limits" if wait_s else ""
-    return f"Finish about {clock(finish.p50_at, run.now, utc)}{named}{waits}{latest}{proviso}"
+    return f"Finish about {p50}{named}{waits}{latest}{proviso}"
 
 
 def finish_basis(snapshot: Snapshot) -> list[str]:

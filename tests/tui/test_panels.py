@@ -341,3 +341,16 @@ def test_a_picture_has_the_items_that_a_screen_would_scroll_to(user):
     items = {f"part{number}": 1 for number in range(10)}
     item_run(user.claude, "/srv/shop", LONG_AGO, items).write()
     assert len(re.findall(r"✓ part\d +■", user.text("snapshot"))) == 10
+
+
+async def test_a_screen_fits_a_size_that_changed_while_another_covered_it(user):
+    finished_run(user.claude).write()
+    async with terminal((80, 24)) as screen:
+        await screen.shows("1 Stages", "Where the time went")
+        for size, first_panel_row in (((40, 12), 3), ((100, 30), 4)):
+            await screen.press("enter")
+            await screen.lacks("1 Stages")
+            await screen.pilot.resize_terminal(*size)
+            await screen.pilot.pause(0.2)
+            await screen.press("escape")
+            await screen.until(lambda row=first_panel_row: screen.lines[row].startswith("╭─ 1 Stages"))

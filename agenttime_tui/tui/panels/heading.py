@@ -1,6 +1,6 @@
 """The lines above a screen's panels."""
 
-from textual.geometry import Region, Size
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -22,12 +22,10 @@ class Heading(Widget):
         before, self._lines, self._width = self._lines, lines, width
         if len(lines) != len(before) or self._palette != self.app.palette:
             self._palette = self.app.palette
-            self.refresh(layout=True)
+            self.styles.height = len(lines)  # Textual can keep a stale `auto` height on a covered screen
+            self.refresh()
         elif changed := [y for y, (old, new) in enumerate(zip(before, lines, strict=True)) if old != new]:
             self.refresh(*(Region(0, y, width, 1) for y in changed))
-
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._lines)
 
     def render_line(self, y: int) -> Strip:
         return strip_of(self._lines[y] if y < len(self._lines) else [], self._width, self._palette)
