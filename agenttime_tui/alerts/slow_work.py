@@ -18,7 +18,7 @@ _LONG_STEP_S = 120.0
 _MARKED, _MARKED_SDS, _MARKED_OVER_S = 1.9, 2.0, 20.0
 _RINGS, _RINGS_SDS, _RINGS_OVER_S = 2.75, 3.2, 300.0
 _FAILED_ROUNDS = 3
-_UNUSUAL = 1.1  # a smaller multiple of the usual steps, or of their length, explains nothing
+_UNUSUAL = 1.3  # a smaller multiple of the usual steps, or of their length, explains little
 
 
 def outliers(run: Run, outlook: Outlook) -> Iterator[Alert]:
@@ -76,7 +76,7 @@ def stragglers(run: Run, outlook: Outlook) -> Iterator[Alert]:
         holds_up = usual.outlier and any(last_to_end(s) == agent for s in run.stages if s.name == agent.stage)
         if holds_up and (usual.far_out or not rings):
             continue  # its stage's alert names it
-        message = f"{agent.name} has worked {rough(agent.work_s)}, where its like took {rough(like_s)}."
+        message = f"{agent.name} has worked {rough(agent.work_s)}, where a usual one takes {rough(like_s)}."
         since = moment_after(agent.work, marked_s) or run.now
         advice = "Open it to see its calls."
         yield Alert("straggler", LOOK, rings, since, message, advice, agent.stage, agent, None, agent.id)
@@ -97,8 +97,9 @@ def not_converging(run: Run, outlook: Outlook) -> Iterator[Alert]:
             )
     if given_up := [item for item in outlook.items if item.state == "given_up"]:
         last, spent = max(given_up, key=lambda item: item.end), rough(sum(item.agent_s for item in given_up))
-        rounds = f" and {counted(last.rounds, 'round')}" if len(given_up) == 1 else ""
-        message = f"The run gave up on {listed([item.name for item in given_up])}, after {spent}{rounds}."
+        rounds = f"{counted(last.rounds, 'round')} and " if len(given_up) == 1 else ""
+        names = listed([item.name for item in given_up])
+        message = f"The run gave up on {names}, after {rounds}{spent} of agent time."
         yield Alert("not_converging", LOOK, False, last.end, message, "", last.stage, subject="given up")
     if (loop := outlook.loop) and loop.state == "given_up":
         message = f"The run gave up on its loop: the last of {counted(loop.rounds, 'round')} did not pass."

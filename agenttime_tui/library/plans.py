@@ -41,6 +41,7 @@ class Request(NamedTuple):
     origins: Sequence[Origin]
     stamp: Stamp
     checkpoints: int
+    launch: Plan | None = None  # if the plan at launch need not be made again
 
     def replay(self) -> list[Plan]:
         from agenttime_tui.logs.plan import read_plans
@@ -76,7 +77,11 @@ def request_for(library: Library, reader: RunReader, known: Plans | None) -> Req
         and known.stamp.launches == launches
     ):
         return None
-    return Request(reader.id, origins, stamp, _checkpoints_for(reader) if stamp.over else 2)
+    if stamp.over:
+        return Request(reader.id, origins, stamp, _checkpoints_for(reader))
+    if known and known.stamp.launches == launches and known.stamp.ended_calls and not known.launch.trouble:
+        return Request(reader.id, origins, stamp, 1, known.launch)
+    return Request(reader.id, origins, stamp, 2)
 
 
 def _checkpoints_for(reader: RunReader) -> int:
@@ -87,11 +92,10 @@ def keep(
     library: Library, reader: RunReader, request: Request, made: list[Plan], known: Plans | None
 ) -> Plans:
     if known and made[-1].trouble == "missing" and not known.latest.trouble:
-        plans = known._replace(
-            stamp=request.stamp
-        )  # the script or the logs are gone, and what was known holds
+        # The script or the logs are gone, and what was known holds.
+        plans = known._replace(stamp=request.stamp)
     else:
-        plans = Plans(request.stamp, made[0], made[-1])
+        plans = Plans(request.stamp, request.launch or made[0], made[-1])
         if request.stamp.over and len(made) > 1:
             library.notes.checkpoints.set(_packed(made), reader.id)
     library.notes.plans.set(

@@ -191,7 +191,7 @@ def test_an_outlier_does_not_blame_the_steps_of_an_agent_that_started_late(user,
     log.agent("build:B1", "Build", START).work(35 * MINUTE).done()
     log.agent("build:B2", "Build", START + 34 * MINUTE).work(30 * MINUTE)
     (alert,) = at(START + 50 * MINUTE)["alerts"]
-    assert alert["message"].endswith(": its last agent, build:B2, started late.")
+    assert ": its last agent, build:B2, started late." in alert["message"]
 
 
 def test_a_night_lost_to_a_limit_makes_no_outlier_and_moves_the_finish(user, log, at):

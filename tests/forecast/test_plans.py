@@ -155,6 +155,18 @@ def test_more_items_than_ever_move_the_finish_and_it_says_so(user):
     assert stage(run, "Plan")["p90_s"] < 20 * MINUTE
 
 
+def test_a_watch_that_saw_the_launch_tells_the_same_slip_as_a_first_look(user):
+    log, now = loop(user, items={f"part{n}": 2 for n in range(30)}), [LONG_AGO]
+    with watching(lambda: now[0]) as watcher:
+        for minutes in (1, 20, 80, 200):
+            now[0] = LONG_AGO + minutes * MINUTE
+            log.write(now[0])
+            slip = watcher.look()["finish"]["slip"]
+    shutil.rmtree(user.data)
+    with watching(lambda: now[0]) as watcher:
+        assert slip and slip == watcher.look()["finish"]["slip"]
+
+
 @pytest.mark.parametrize(
     ("times", "expected"), [(1.5, []), (2, [("straggler", False)]), (2.95, [("straggler", True)])]
 )
