@@ -10,6 +10,7 @@ from agenttime_tui.monitor.feed import Feed
 from agenttime_tui.monitor.notices import SILENT, Telling
 
 _ESCAPE_WAIT_MS = "10"  # for the rest of a sequence, before Esc counts as a key
+_MMAP_THRESHOLD, _LARGE_BLOCK_BYTES = -3, 128 << 10  # see mallopt(3)
 
 
 def require_terminal() -> None:
@@ -29,11 +30,20 @@ def end_on_signals(feed: Feed) -> None:
             signal.signal(getattr(signal, name), end)
 
 
+def _give_memory_back() -> None:
+    """By default, glibc keeps for good whatever the longest line so far needed, and that in each thread."""
+    if "CS_GNU_LIBC_VERSION" in getattr(os, "confstr_names", ()):
+        import ctypes
+
+        ctypes.CDLL(None).mallopt(_MMAP_THRESHOLD, _LARGE_BLOCK_BYTES)
+
+
 def show(feed: Feed, telling: Telling = SILENT) -> int:
     os.environ.setdefault("ESCDELAY", _ESCAPE_WAIT_MS)  # Textual reads it as it is imported
     from agenttime_tui.tui.app import WatchApp
 
     end_on_signals(feed)
+    _give_memory_back()
     app = WatchApp(feed, telling)
     try:
         app.run()

@@ -160,7 +160,7 @@ def _prepare(db: sqlite3.Connection, path: str) -> None:
     db.execute("PRAGMA synchronous = FULL")
     db.execute("PRAGMA secure_delete = ON")  # so that no salvage finds a row that was deleted
     db.execute("PRAGMA temp_store = MEMORY")
-    db.execute("PRAGMA cache_size = -512")  # KB; the system caches the file too
+    db.execute("PRAGMA cache_size = -2048")  # KB; enough for what a watch reads at each save
     if _format(db, path) == FORMAT:
         return
     db.execute(f"PRAGMA page_size = {PAGE_BYTES}")

@@ -26,7 +26,7 @@ _SETTLING_S = 30.0  # the last lines of a run can reach the disk after its recor
 _SLEPT_S = 90.0  # after the machine slept this long, its agents get as long to stir before a stall rings
 _HISTORY_S = 1.0  # between reloads of a history that keeps changing
 _QUIET_S = 6.0  # between snapshots of a run that writes nothing
-_UNATTENDED_S = 2.0  # the same on its own screen, while nobody is at the keys
+_UNATTENDED_S = 3.0  # the same on its own screen, while nobody is at the keys
 
 
 class Watch(Feed):

@@ -1,5 +1,6 @@
 """One agent's time on an axis: with the model, in a tool, or waiting."""
 
+from array import array
 from collections.abc import Sequence
 from functools import lru_cache
 from operator import add
@@ -37,7 +38,7 @@ class _Lane:
     def __init__(self, axis: Axis) -> None:
         self._axis = axis
         self._settled: Sequence[Slice] = []
-        self._shares: dict[Use, list[float]] = {}
+        self._shares: dict[Use, Sequence[float]] = {}
         self._drawn: tuple[object, Line] = None, []
 
     def line(self, slices: Sequence[Slice]) -> Line:
@@ -52,14 +53,14 @@ class _Lane:
             self._drawn = sight, self._signs(self._with(slices[len(settled) :]))
         return self._drawn[1]
 
-    def _with(self, slices: Sequence[Slice]) -> dict[Use, list[float]]:
+    def _with(self, slices: Sequence[Slice]) -> dict[Use, Sequence[float]]:
         shares = dict(self._shares)
         for what in dict.fromkeys(piece.what for piece in slices):
             added = self._axis.shares((piece.start, piece.end) for piece in slices if piece.what == what)
-            shares[what] = list(map(add, shares[what], added)) if what in shares else added
+            shares[what] = array("d", map(add, shares[what], added) if what in shares else added)
         return shares
 
-    def _signs(self, shares: dict[Use, list[float]]) -> Line:
+    def _signs(self, shares: dict[Use, Sequence[float]]) -> Line:
         owed = dict.fromkeys(shares, 0.0)
         signs: list[Piece] = []
         for column in zip(*shares.values(), strict=True):
