@@ -9,8 +9,8 @@ from agenttime_tui.estimates.backtest import ended_before
 from agenttime_tui.estimates.estimate import Estimate, estimate
 from agenttime_tui.estimates.estimate_answer import EstimateAnswer, signals_of
 from agenttime_tui.estimates.estimate_view import estimate_file_text
-from agenttime_tui.estimates.project_runs import scope_of
 from agenttime_tui.estimates.scope import Scope, ScopedRun, scoped_run, usable
+from agenttime_tui.estimates.spec_scopes import scope_of
 from agenttime_tui.library.library import Library
 from agenttime_tui.project.spec import read_spec
 from agenttime_tui.timing.run_summary import RunSummary

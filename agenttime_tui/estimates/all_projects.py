@@ -35,4 +35,4 @@ def _by_project(
         groups.setdefault(here.folder if here.holds(summary) else summary.project, []).append(summary)
     for folder, own in groups.items():
         project = here if folder == here.folder else ProjectRuns(library, folder, summaries)
-        yield project, [*filter(None, map(project.run, own))]
+        yield project, project.runs(own)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from agenttime_tui.estimates.scope import Scope, ScopedRun, Times
-from agenttime_tui.project.estimate_file import BUILD, CHECK, RELEASE, SavedEstimate
+from agenttime_tui.project.estimate_file import SavedEstimate
+from agenttime_tui.project.estimate_parts import BUILD, CHECK, RELEASE
 from agenttime_tui.stats import Range, median
 from agenttime_tui.timing.model import Run
 from agenttime_tui.timing.stage_titles import family, role

@@ -14,7 +14,8 @@ from agenttime_tui.forecast.forecaster import Forecaster
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.plans import fresh_plans
 from agenttime_tui.library.project_work import no_one_run
-from agenttime_tui.project.estimate_file import RELEASE, SavedEstimate, read_estimate
+from agenttime_tui.project.estimate_file import SavedEstimate, read_estimate
+from agenttime_tui.project.estimate_parts import RELEASE
 from agenttime_tui.project.matching import Match
 from agenttime_tui.timing.run_summary import RunSummary
 

@@ -11,7 +11,7 @@ from agenttime_tui.estimates.release_times import ReleaseTimes
 from agenttime_tui.estimates.scope import Scope, ScopedRun
 from agenttime_tui.estimates.sizes import out_of_line, too_far
 from agenttime_tui.estimates.stage_times import StageEstimate, stage_estimates
-from agenttime_tui.project.estimate_file import BUILD, CHECK, RELEASE
+from agenttime_tui.project.estimate_parts import BUILD, CHECK, RELEASE
 from agenttime_tui.stats import MIN_RUNS, Range, extent
 
 MOST_RUNS = 40  # the latest; a team's way of working drifts

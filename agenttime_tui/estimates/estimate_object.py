@@ -8,7 +8,7 @@ from agenttime_tui.estimates.figures import figures_of, range_object, score_obje
 from agenttime_tui.estimates.ranges import RANGE_SHARE
 from agenttime_tui.estimates.release_times import ReleaseTimes
 from agenttime_tui.estimates.scope import Scope, ScopedRun
-from agenttime_tui.project.estimate_file import BUILD, CHECK, RELEASE
+from agenttime_tui.project.estimate_parts import BUILD, CHECK, RELEASE
 from agenttime_tui.stats import Range
 
 Json = dict[str, Any]

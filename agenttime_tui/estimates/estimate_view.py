@@ -12,7 +12,7 @@ from agenttime_tui.estimates.release_times import ReleaseTimes
 from agenttime_tui.estimates.scope import Scope
 from agenttime_tui.estimates.scope_view import SCOPE_HEADINGS, scope_cells
 from agenttime_tui.estimates.sizes import SPEC_SIZES
-from agenttime_tui.project.estimate_file import RELEASE
+from agenttime_tui.project.estimate_parts import RELEASE
 from agenttime_tui.text import counted, listed, rough
 from agenttime_tui.views.formats import hours
 from agenttime_tui.views.lines import cut

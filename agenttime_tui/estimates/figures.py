@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from agenttime_tui.estimates.backtest import EstimateScore
 from agenttime_tui.estimates.estimate import Estimate
 from agenttime_tui.estimates.scope import Scope
-from agenttime_tui.project.estimate_file import BUILD, CHECK, RELEASE
+from agenttime_tui.project.estimate_parts import BUILD, CHECK, RELEASE
 from agenttime_tui.stats import Range
 from agenttime_tui.text import counted, rough
 

@@ -1,16 +1,17 @@
 """One project's runs, each with the scope that its logs, its spec and its commits give."""
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
 
 from agenttime_tui.errors import Problem
 from agenttime_tui.estimates.estimate import comparable
 from agenttime_tui.estimates.scope import Scope, ScopedRun, scoped_run, usable
+from agenttime_tui.estimates.spec_scopes import SpecScopes
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.project_work import ProjectWork, read_transcripts
 from agenttime_tui.project.commits import Commit, commits_since
 from agenttime_tui.project.folders import is_inside
-from agenttime_tui.project.spec import Spec, read_spec
 from agenttime_tui.text import clean, did_you_mean, listed
 from agenttime_tui.timing.run_summary import RunSummary
 
@@ -31,6 +32,7 @@ class ProjectRuns:
         self.notices = self.work.notices
         self._summaries, self._past = summaries, library.past(summaries)
         self._runs: dict[str, ScopedRun | None] = {}
+        self._specs = SpecScopes(library)
 
     @cached_property
     def own(self) -> list[ScopedRun]:
@@ -56,10 +58,15 @@ class ProjectRuns:
             return run
         raise Problem(f"{clean(run_id)} is not a workflow run that has done any work outside wait stages.")
 
+    def runs(self, summaries: Sequence[RunSummary]) -> list[ScopedRun]:
+        runs = list(filter(None, map(self.run, summaries)))
+        self._specs.save()
+        return runs
+
     def run(self, summary: RunSummary) -> ScopedRun | None:
         if summary.id not in self._runs:
             work = self.work.work(summary.id)
-            signals = self._spec_signals(work.spec) if work and work.spec else Scope()
+            signals = self._spec_signals(summary.id, work.spec) if work and work.spec else Scope()
             if signals.files is None and self.holds(summary):
                 signals = signals._replace(files=self._files_committed(summary))
             title = work.name if work else ""
@@ -70,7 +77,7 @@ class ProjectRuns:
         return is_inside(summary.project, self.folder) or summary.id in self.work.by_run
 
     def _usable(self, summaries: list[RunSummary]) -> list[ScopedRun]:
-        return usable(filter(None, map(self.run, summaries[:_LATEST])))
+        return usable(self.runs(summaries[:_LATEST]))
 
     def _read_runs_outside_the_logs(self) -> bool:
         """Whether there were any."""
@@ -79,9 +86,9 @@ class ProjectRuns:
         read = [read_transcripts(self.library, run_file) for run_file in unknown if run_file]
         return any(map(self.library.head, read))
 
-    def _spec_signals(self, path: str) -> Scope:
+    def _spec_signals(self, run_id: str, path: str) -> Scope:
         try:
-            return scope_of(read_spec(path))
+            return self._specs.of(run_id, path)
         except Problem as problem:
             self.notices.append(str(problem))
             return Scope()
@@ -99,7 +106,3 @@ class ProjectRuns:
         began = summary.end - (summary.working_s - summary.rounds[-1].begin)
         own = (commit for commit in self._commits if began - 1 <= commit.at <= summary.end + _COMMIT_SLACK_S)
         return len({file for commit in own for file in commit.files}) or None
-
-
-def scope_of(spec: Spec) -> Scope:
-    return Scope(**{name: stated.value for name, stated in spec.stated.items()})

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agenttime_tui.estimates.closest_runs import Comparison
 from agenttime_tui.estimates.scope import BLOCKS, Block, ScopedRun
-from agenttime_tui.project.estimate_file import BUILD, CHECK
+from agenttime_tui.project.estimate_parts import BUILD, CHECK
 from agenttime_tui.stats import Range, extent
 from agenttime_tui.timing.stage_titles import family
 

@@ -20,6 +20,11 @@ class Measured(TypedDict):
     compactions: dict[str, float]
 
 
+class SpecCounts(TypedDict):
+    mark: int  # of the spec, and of the release that read it
+    counts: dict[str, int | None]
+
+
 def by_name(shape: Any, note: Any) -> Any:
     """The first release kept a note's fields in their order, which its shape must therefore keep."""
     if isinstance(note, list) and is_typeddict(shape):
@@ -67,6 +72,7 @@ class Notes:
         self.session_summaries = Topic[Packed](store, "session summaries")  # by session
         self.cost_curves = Topic[Packed](store, "cost curves")  # by run or session: its cost over time
         self.account_use = Topic[Packed](store, "account use")  # by config folder: those summed, for `status`
+        self.spec_counts = Topic[SpecCounts](store, "spec counts")  # by run
         self.swept = Topic[float](store, "swept")  # by log folders: all launches before then were seen
 
     @property

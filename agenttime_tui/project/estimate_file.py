@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from agenttime_tui.project.estimate_parts import BUILD, CHECK
 from agenttime_tui.project.files import fault, read_lines
 from agenttime_tui.project.labelled_times import LabelledTime, labelled_times
 from agenttime_tui.project.markdown import Line, outline
@@ -12,8 +13,6 @@ from agenttime_tui.stats import Range
 from agenttime_tui.text import rough
 from agenttime_tui.timing.model import Run
 from agenttime_tui.timing.stage_titles import family, role
-
-BUILD, CHECK, RELEASE = "build and integrate", "verify and fix", "release"
 
 _ROUNDING_S = 90.0  # of two or three figures that are each written to the minute
 _MOST_TOTALS = 20

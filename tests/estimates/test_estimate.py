@@ -130,6 +130,14 @@ def test_spec_length_tells_runs_with_the_same_builders_apart(user, team):
         assert answer["working"]["middle_s"] == pytest.approx(40 * 60 * size, rel=0.1)
 
 
+def test_an_edit_of_a_past_runs_spec_counts_at_once(user, team):
+    team.run("one", [("Build", "build", 30, 2)])
+    team.tie("one")
+    for files in (3, 3, 7):
+        team.file("one/spec.md", f"Files: {files}\n")
+        assert user.json("runs", "--scope")[0]["scope"]["files"] == files
+
+
 @pytest.mark.parametrize(("builders", "lines"), [(7, 3), (7, 40), (7, 200), (1, 900)])
 def test_a_spec_never_outweighs_its_builders(user, team, builders, lines):
     team.example()
