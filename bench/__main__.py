@@ -58,6 +58,7 @@ def main() -> int:
             print(f"Installing, and writing the corpora, in {folder}", file=sys.stderr)
             tools.install()
             corpora.make(logs, options.seed)
+            os.sync()  # or the disk is still busy with them during the first rows
             if shutil.which(_NO_NETWORK[0]) and not subprocess.call([*_NO_NETWORK, "true"]):
                 again = [sys.executable, "-m", "bench", *sys.argv[1:], "--folder", str(folder), "--prepared"]
                 return subprocess.call([*_NO_NETWORK, *again])

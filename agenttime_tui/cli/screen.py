@@ -1,5 +1,6 @@
 """Runs the screen for `watch`, `demo` and `replay`."""
 
+import gc
 import os
 import signal
 import sys
@@ -44,6 +45,7 @@ def show(feed: Feed, telling: Telling = SILENT) -> int:
 
     end_on_signals(feed)
     _give_memory_back()
+    gc.freeze()  # searching all that was imported would hold up a key now and then
     app = WatchApp(feed, telling)
     try:
         app.run()

@@ -11,7 +11,7 @@ from agenttime_tui.logs.discovery import Discovery, has_no_record
 from agenttime_tui.logs.find import Source
 
 _SAVE_S = 5.0  # what is not saved yet is still in the logs
-_FILES_PER_S = 40  # the pace at which the files of agents that have ended are looked at again
+_FILES_PER_S = 15  # the pace at which the files of agents that have ended are looked at again
 _SLICE_S = 0.05  # of reading history, before live runs get their turn
 _FIRST_SLICE_S = 0.25  # the first frame waits for the runs that may be live, to open on the right screen
 _STARTING_S = 3600.0

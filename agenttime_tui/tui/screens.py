@@ -6,6 +6,7 @@ from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.monitor.feed import Frame
 from agenttime_tui.timing.calls import Detail
 from agenttime_tui.timing.model import OVER
+from agenttime_tui.timing.run_summary import summary_of
 from agenttime_tui.tui.panel_screen import ZOOM_KEYS, PanelScreen, screen_keys
 from agenttime_tui.tui.panels import agent, compare, run, stage, usage
 from agenttime_tui.tui.panels.panel import Panel
@@ -151,7 +152,7 @@ class CompareScreen(PanelScreen[compare.TwoRuns]):
         self._other = self._other or next(iter(_others(frame)), "")
         if not frame.snapshot or self._other not in frame.runs:
             return None
-        return compare.TwoRuns(frame.snapshot.run, frame.runs[self._other], frame.snapshot.prices)
+        return compare.TwoRuns(summary_of(frame.snapshot.run), frame.runs[self._other], frame.snapshot.prices)
 
     def heading(self, subject: compare.TwoRuns | None, frame: Frame, viewing: Viewing) -> list[Line]:
         if not frame.snapshot:

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.text import span
-from agenttime_tui.timing.model import Run
+from agenttime_tui.timing.model import OVER
 from agenttime_tui.timing.prices import Prices
-from agenttime_tui.timing.run_summary import RunSummary, summary_of
+from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.timing.stage_titles import stage_key
 from agenttime_tui.views.columns import Column, figures, table
 from agenttime_tui.views.content import Content, Viewing
@@ -38,8 +38,7 @@ def compare_heading(snapshot: Snapshot, other: RunSummary | None, viewing: Viewi
     return [title, *wrapped([("Beside ", "dim"), (other.name, "tool"), (about, "dim")], viewing.width, 2)]
 
 
-def compare_stages(run: Run, other: RunSummary, viewing: Viewing) -> Content:
-    this = summary_of(run)
+def compare_stages(this: RunSummary, other: RunSummary, viewing: Viewing) -> Content:
     titles = _titles(this, other)
     own, theirs = _stage_times(this), _stage_times(other)
     going = {stage_key(one.stage) for one in this.rounds if one.state == "open"}
@@ -48,12 +47,12 @@ def compare_stages(run: Run, other: RunSummary, viewing: Viewing) -> Content:
     return _table(pairs, titles, lambda pair: longest, viewing.width, "Stage")
 
 
-def compare_totals(run: Run, other: RunSummary, prices: Prices, viewing: Viewing) -> Content:
-    this = summary_of(run)
+def compare_totals(this: RunSummary, other: RunSummary, prices: Prices, viewing: Viewing) -> Content:
+    is_live = this.state not in OVER
 
     def pair(name: str, value: Callable[[RunSummary], float]) -> _Pair:
         ours, theirs = (None if own.recorded else value(own) for own in (this, other))
-        return _Pair(name, ours, theirs, run.live)
+        return _Pair(name, ours, theirs, is_live)
 
     pairs = [
         pair("working", lambda own: own.working_s),
@@ -62,7 +61,7 @@ def compare_totals(run: Run, other: RunSummary, prices: Prices, viewing: Viewing
         pair("limits", lambda own: own.limit_s),
         _Pair("agents", this.agents, other.agents, unit="count"),
         _Pair("tokens", this.tokens, other.tokens, unit="count"),
-        _Pair("cost", prices.cost_of_run(this).usd, prices.cost_of_run(other).usd, run.live, "dollars"),
+        _Pair("cost", prices.cost_of_run(this).usd, prices.cost_of_run(other).usd, is_live, "dollars"),
     ]
     content = _table(
         pairs, _titles(this, other), lambda own: max(0.001, own.this or 0, own.that or 0), viewing.width, ""

@@ -44,7 +44,7 @@ def test_a_half_written_line_waits_for_its_end(run):
         assert watcher.look()["skipped_lines"] == 0
         with path.open("ab") as file:
             file.write(content[before + 50 :])
-        time.sleep(1.1)  # the files of an agent that has ended are looked at less often
+        time.sleep(1.3)  # the files of an agent that has ended are looked at less often
         assert whole(watcher, log)
 
 

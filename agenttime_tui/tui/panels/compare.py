@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from agenttime_tui.monitor.feed import Frame
-from agenttime_tui.timing.model import Run
 from agenttime_tui.timing.prices import Prices
 from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.tui.panels.panel import Panel
@@ -12,7 +11,7 @@ from agenttime_tui.views.content import Content, Viewing
 
 
 class TwoRuns(NamedTuple):
-    run: Run
+    run: RunSummary
     other: RunSummary
     prices: Prices
 
