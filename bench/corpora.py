@@ -113,7 +113,9 @@ def live_run(
     try:
         run.stage("Spec", 1, 20)
         run.stage("Build", ended, 8)
-        flying = [run.begin("Build", run.at).steps(steps) for _ in range(agents)]
+        flying = [
+            run.begin("Build", run.at + 20 * n).steps(steps) for n in range(agents)
+        ]  # listed in this order
         for agent in flying:
             agent.pace = 0
             append_step(agent)

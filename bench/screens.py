@@ -79,6 +79,7 @@ def _tour(terminal: Terminal) -> dict[str, float]:
     for screen, (key, words) in _SCREENS.items():
         times[f"{screen} screen"] = _press(terminal, key, words)
         if screen == "stage":
+            _press(terminal, "g", "")  # it may open on its last row
             times["last row"] = _press(terminal, "G", _CURSOR)
             times["first row"] = _press(terminal, "g", _CURSOR)
             times["next row"] = _press(terminal, "j", _CURSOR)
