@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from agenttime_tui.estimates.backtest import EstimateScore, score_estimates, try_estimate
+from agenttime_tui.estimates.backtest import EstimateScore, EstimateTrial, score_estimates, try_estimate
 from agenttime_tui.estimates.project_runs import ProjectRuns
 from agenttime_tui.estimates.scope import Scope, ScopedRun, usable
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.project_work import project_of
 from agenttime_tui.timing.run_summary import RunSummary
+
+_WORKERS_FROM = 40  # runs
 
 
 def scopes(library: Library, chosen: Sequence[RunSummary]) -> dict[str, Scope]:
@@ -17,12 +19,21 @@ def scopes(library: Library, chosen: Sequence[RunSummary]) -> dict[str, Scope]:
 
 def backtest_estimates(library: Library, chosen: Sequence[RunSummary]) -> EstimateScore | None:
     """Each of these runs, from its project's earlier runs of the same kind."""
-    trials = [
-        try_estimate([other for other in project.own if other.kind == run.kind], run)
+    jobs = [
+        ([other for other in project.own if other.kind == run.kind], run)
         for project, runs in _by_project(library, chosen)
         for run in usable(runs)
     ]
-    return score_estimates([*filter(None, trials)])
+    if len(jobs) < _WORKERS_FROM:
+        return score_estimates([*filter(None, map(_tried, jobs))])
+    from agenttime_tui.library.workers import spread
+
+    trials = {run.summary.id: trial for (_, run), trial in spread(_tried, jobs, [1] * len(jobs))}
+    return score_estimates([trial for _, run in jobs if (trial := trials[run.summary.id])])
+
+
+def _tried(job: tuple[list[ScopedRun], ScopedRun]) -> EstimateTrial | None:
+    return try_estimate(*job)
 
 
 def _by_project(

@@ -153,6 +153,7 @@ def test_workers_go_through_history_as_one_process_does(user, monkeypatch, comma
     monkeypatch.setattr("threading.active_count", lambda: threads)
     with monkeypatch.context() as patch:
         patch.setattr(f"agenttime_tui.cli.{module}._WORKERS_FROM", 2)
+        patch.setattr("agenttime_tui.estimates.all_projects._WORKERS_FROM", 2)
         by_workers = user.json(command, "--gap", "4m")
     assert by_workers and by_workers == user.json(command, "--gap", "4m")
 
