@@ -75,15 +75,13 @@ def queries(stand: Stand) -> Iterator[Row]:
 
 
 def whole_history(stand: Stand) -> Iterator[Row]:
-    """The first backtest of a run also replays its script."""
+    """The first call works out every run, and later ones only those that are new."""
     place = stand.indexed("1,000 runs")
-    first = place.agenttime("backtest")
-    objects, backtest = stand.race(
-        3, partial(place.agenttime, "runs --format json"), partial(place.agenttime, "backtest")
-    )
-    yield Row("`runs --format json`, 1,000 runs", "under 1 s", took(objects.wall_s), objects.wall_s < 1)
-    measured = f"{took(backtest.wall_s)}; the first time {took(first.wall_s)}"
-    yield Row("`backtest`, 1,000 runs", "under 1 s", measured, backtest.wall_s < 1)
+    for command in ("runs --format json", "backtest"):
+        first = place.agenttime(command)
+        (own,) = stand.race(3, partial(place.agenttime, command))
+        measured = f"{took(own.wall_s)}; the first time {took(first.wall_s)}"
+        yield Row(f"`{command}`, 1,000 runs", "under 1 s", measured, own.wall_s < 1)
     places = stand.indexed("100 agents"), stand.indexed("1,000 agents")
     few, many = (own.cpu_s for own in stand.race(5, *(partial(p.agenttime, "backtest") for p in places)))
     measured = f"{took(few)} to {took(many)}: {many / few:.1f}×"

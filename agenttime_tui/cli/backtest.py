@@ -1,18 +1,19 @@
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from agenttime_tui.alerts.false_alarms import ReplayedRun, replay_run
 from agenttime_tui.cli import options as shared
 from agenttime_tui.cli import values
 from agenttime_tui.estimates.all_projects import backtest_estimates
 from agenttime_tui.estimates.backtest_view import estimate_section
-from agenttime_tui.forecast.backtest import Baseline, scorable
+from agenttime_tui.forecast.backtest import Baseline, Trial, scorable
 from agenttime_tui.forecast.forecaster import Forecaster
-from agenttime_tui.library.each_run import for_each_run
+from agenttime_tui.library.each_run import Task, for_each_run
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.plans import PlanHistory
 from agenttime_tui.timing.model import project_name
+from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views.backtest import alarm_section, finish_section, joined
 from agenttime_tui.views.tables import show
 
@@ -22,7 +23,7 @@ agenttime backtest --project shop --last 20
 agenttime backtest --demo --format json
 """
 
-_WORKERS_FROM = 16  # runs
+_MANY_RUNS = 16
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -49,9 +50,7 @@ def run(options: argparse.Namespace) -> None:
                 file=sys.stderr,
             )
         chosen = chosen[-options.last :]
-        replays = list(
-            filter(None, for_each_run(library, _prepare, [run.id for run in chosen], _WORKERS_FROM))
-        )
+        replays = list(_replays(library, chosen))
         baseline = Baseline(past, library.rules.wait_stages)
         sections = {
             "finish": finish_section(
@@ -65,16 +64,25 @@ def run(options: argparse.Namespace) -> None:
         show(joined(sections, library.simulated), options.format)
 
 
-def _prepare(library: Library) -> Callable[[str], ReplayedRun | None]:
+def _replays(library: Library, runs: list[RunSummary]) -> Iterator[ReplayedRun]:
+    results = for_each_run(library, Task("backtest", _prepare, _MANY_RUNS, {}), runs)
+    for run in runs:
+        if result := results[run.id]:
+            trials, bells = result
+            yield ReplayedRun(run, list(map(Trial._make, trials)), bells)
+
+
+def _prepare(library: Library) -> Callable[[str], object]:
     past = {run.id: run for run in library.past()}
     forecaster = Forecaster(list(past.values()), library.rules.wait_stages)
 
-    def replayed(run_id: str) -> ReplayedRun | None:
+    def trials_and_bells(run_id: str) -> object:
         reader = library.stored(run_id)
         if run_id not in past or not (run := reader.snapshot(library.clock())):
             return None
         recording = reader.recording()
         plan_at = PlanHistory(library, reader, recording).latest_at
-        return replay_run(run, past[run_id], recording, plan_at, forecaster)
+        replayed = replay_run(run, past[run_id], recording, plan_at, forecaster)
+        return replayed.trials, replayed.bells
 
-    return replayed
+    return trials_and_bells

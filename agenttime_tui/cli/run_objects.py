@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from agenttime_tui.alerts.snapshot import Snapshot
-from agenttime_tui.library.each_run import for_each_run
+from agenttime_tui.library.each_run import Task, for_each_run
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.plans import fresh_plans, stored_plans
 from agenttime_tui.monitor.snapshots import SnapshotMaker
@@ -13,14 +13,15 @@ from agenttime_tui.timing.readings import FIVE_HOURS
 from agenttime_tui.timing.run_summary import RunSummary
 from agenttime_tui.views.run_object import run_object
 
-_WORKERS_FROM = 60  # runs
+_MANY_RUNS = 60
 
 
 def run_objects(library: Library, runs: Sequence[RunSummary], work: Mapping[str, str]) -> list[object]:
     """`work` has the runs' work names. Recent runs share usage windows, and each older one stands alone."""
     since = library.clock() - FIVE_HOURS
-    old = [run.id for run in runs if run.state in OVER and run.end <= since]
-    objects = dict(zip(old, for_each_run(library, partial(_prepare, work), old, _WORKERS_FROM), strict=True))
+    old, plans = [run for run in runs if run.state in OVER and run.end <= since], library.notes.plans.all()
+    inputs = {run.id: (work.get(run.id), plans.get(run.id)) for run in old}
+    objects = for_each_run(library, Task("runs", partial(_prepare, work), _MANY_RUNS, inputs), old)
     if recent := [run for run in runs if run.id not in objects]:
         maker = SnapshotMaker(library)
         snapshots = [_snapshot(library, maker, work, run.id, run.state in OVER) for run in recent]

@@ -10,6 +10,7 @@ from agenttime_tui.errors import Problem
 from agenttime_tui.history.chunks import FACTS, Chunk, rows_in
 from agenttime_tui.history.kept_lines import KeptLines
 from agenttime_tui.history.notes import Notes
+from agenttime_tui.history.saved_results import SavedResults
 from agenttime_tui.history.store import Store
 from agenttime_tui.history.tables import Head
 from agenttime_tui.library import revisions
@@ -223,7 +224,9 @@ class Library:
 
     def forget(self, run_ids: Sequence[str]) -> None:
         self._store.forget(run_ids)
-        KeptLines(self.data_folder).remove()  # they name runs
+        # These name runs.
+        KeptLines(self.data_folder).remove()
+        SavedResults(self.data_folder).remove()
 
     def unforget(self, run_ids: Sequence[str]) -> None:
         self._store.unforget(run_ids)

@@ -152,7 +152,7 @@ def test_workers_go_through_history_as_one_process_does(user, monkeypatch, comma
     user.configure('leave_out = ["wf_past1"]')
     monkeypatch.setattr("threading.active_count", lambda: threads)
     with monkeypatch.context() as patch:
-        patch.setattr(f"agenttime_tui.cli.{module}._WORKERS_FROM", 2)
+        patch.setattr(f"agenttime_tui.cli.{module}._MANY_RUNS", 2)
         patch.setattr("agenttime_tui.estimates.all_projects._WORKERS_FROM", 2)
         by_workers = user.json(command, "--gap", "4m")
     assert by_workers and by_workers == user.json(command, "--gap", "4m")
