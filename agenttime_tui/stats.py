@@ -73,11 +73,16 @@ def student_90(freedom: float) -> float:
     return Z90 + (0.8466 + (0.5709 + 0.30 / freedom) / freedom) / freedom
 
 
+def robust_sd(misses: Sequence[float], least: float) -> float:
+    """From their median size, so that a few wild ones do not move it."""
+    return max(1.4826 * median([abs(miss) for miss in misses]), least)
+
+
 def prediction_bound(values: Sequence[float], weights: Sequence[float]) -> float:
     """What the next of these durations stays under nine times in ten, if they are log-normal."""
     logs = [log_of(value) for value in values]
     middle = median(logs)
-    reach = _WILD_SDS * max(1.4826 * median([abs(x - middle) for x in logs]), _WILD_SD_FLOOR)
+    reach = _WILD_SDS * robust_sd([x - middle for x in logs], _WILD_SD_FLOOR)
     tamed = [x if abs(x - middle) <= reach else middle + copysign(reach, x - middle) for x in logs]
     total, count = sum(weights), max(effective_count(weights), MIN_RUNS)
     mean = sum(map(mul, tamed, weights)) / total

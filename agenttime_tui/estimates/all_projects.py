@@ -26,10 +26,9 @@ def backtest_estimates(library: Library, chosen: Sequence[RunSummary]) -> Estima
     ]
     if len(jobs) < _WORKERS_FROM:
         return score_estimates([*filter(None, map(_tried, jobs))])
-    from agenttime_tui.library.workers import spread
+    from agenttime_tui.library.workers import spread_in_order
 
-    trials = {run.summary.id: trial for (_, run), trial in spread(_tried, jobs, [1] * len(jobs))}
-    return score_estimates([trial for _, run in jobs if (trial := trials[run.summary.id])])
+    return score_estimates([*filter(None, spread_in_order(_tried, jobs, [1] * len(jobs)))])
 
 
 def _tried(job: tuple[list[ScopedRun], ScopedRun]) -> EstimateTrial | None:

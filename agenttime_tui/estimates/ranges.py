@@ -6,7 +6,7 @@ from statistics import fmean
 
 from agenttime_tui.estimates.closest_runs import Comparison, PastRuns
 from agenttime_tui.estimates.scope import BLOCKS, Scope, ScopedRun
-from agenttime_tui.stats import Range, effective_count, log_of, median, quantile, student_90
+from agenttime_tui.stats import Range, effective_count, log_of, quantile, robust_sd, student_90
 from agenttime_tui.timing.stage_titles import family
 
 RANGE_SHARE = 0.8  # of runs, that a range claims to hold
@@ -88,7 +88,7 @@ def envelope(
 def _reach(errors: list[float], likeness: Sequence[float], freedom: float) -> float:
     """How far, in logs, the range reaches each way. The misses on alike runs count most."""
     weights = [0.3 + weight for weight in likeness]
-    wild = _WILD_SCATTERS * max(1.4826 * median([abs(error) for error in errors]), _USUAL_SCATTER)
+    wild = _WILD_SCATTERS * robust_sd(errors, _USUAL_SCATTER)
     count = effective_count(weights) * freedom / len(errors)
     squares = fmean([min(abs(error), wild) ** 2 for error in errors], weights) * len(errors) / freedom
     return _MARGIN * student_90(count + 1) * sqrt((count * squares + _USUAL_SCATTER**2 / 2) / (count + 0.5))

@@ -21,7 +21,7 @@ def demand_of(run: Run, outlook: Outlook, prices: Prices) -> Demand | None:
     """None for one that is not going on by itself. A session's use counts among the other use."""
     if run.state not in ("running", "limited", "stalled", "waiting"):
         return None
-    starts_at = resumes_at(run)
+    starts_at = run.resumes_at
     if run.kind == "session":
         return Demand(run.id, (Load(_OPEN_ENDED_S, 0.0),)) if run.state == "running" else None
     usd, agent_s = weight_of(run.clocks.usage, prices), max(run.clocks.agent_s, 1.0)
@@ -34,11 +34,6 @@ def demand_of(run: Run, outlook: Outlook, prices: Prices) -> Demand | None:
         share = min(1.0, most_per_s * len(run.flight) / max(loads[0].usd_per_s, 1e-9))
         loads = [Load(load.seconds, load.usd_per_s * share) for load in loads]
     return Demand(run.id, tuple(loads), at_limit(run), starts_at)
-
-
-def resumes_at(run: Run) -> float:
-    """The reset that it waits for, or 0."""
-    return (run.limit.resets_at or 0.0) if run.limit and run.state == "limited" else 0.0
 
 
 def at_limit(run: Run) -> AtLimit:

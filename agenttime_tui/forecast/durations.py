@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agenttime_tui.forecast.rounds import Rounds
 from agenttime_tui.forecast.similar_runs import SimilarRuns
-from agenttime_tui.stats import Z90, effective_count, log_of, median, student_90
+from agenttime_tui.stats import Z90, effective_count, log_of, median, robust_sd, student_90
 from agenttime_tui.timing.jobs import Job
 from agenttime_tui.timing.stage_titles import stage_key
 
@@ -74,14 +74,11 @@ class _Seen(NamedTuple):
 class Usual:
     """What is known before the run's own agents are looked at."""
 
-    def __init__(
-        self, similar: SimilarRuns, others: Sequence[Rounds], constants: Constants | None = None
-    ) -> None:
+    def __init__(self, similar: SimilarRuns, others: Sequence[Rounds]) -> None:
         """`others` are the user's latest runs of any workflow."""
-        self._constants = constants or CONSTANTS
         offsets = [median(own) for other in others if (own := self._offsets(other))]
         self._shift = sum(offsets) / (len(offsets) + 2)
-        self.pace_sd = self._constants.pace_sd * sqrt(1 - 0.3 * len(offsets) / (len(offsets) + 2))
+        self.pace_sd = CONSTANTS.pace_sd * sqrt(1 - 0.3 * len(offsets) / (len(offsets) + 2))
         self._laws: dict[Cell, Law] = {}
         self._unseen_mean = 0.0
         seen = [
@@ -103,13 +100,13 @@ class Usual:
 
     def _constant(self, first: bool, agents: int) -> float:
         if first:
-            return self._constants.first
-        return self._constants.first + (self._constants.fan_out if agents > 1 else self._constants.lone)
+            return CONSTANTS.first
+        return CONSTANTS.first + (CONSTANTS.fan_out if agents > 1 else CONSTANTS.lone)
 
     def _fit(self, seen: list[_Seen], weights: list[float], similar: SimilarRuns) -> None:
         usual, paces = _usual_and_paces(seen)
         misses = [row.log_mean - usual[row.cell] - paces[row.run] for row in seen]
-        reach = _WILD_SDS * max(1.4826 * median([abs(miss) for miss in misses]), 0.25)
+        reach = _WILD_SDS * robust_sd(misses, 0.25)
         seen = [
             row._replace(log_mean=row.log_mean - miss + copysign(reach, miss)) if abs(miss) > reach else row
             for row, miss in zip(seen, misses, strict=True)
@@ -153,7 +150,7 @@ class Usual:
         guess = self._constant(first, agents) + self._shift
         if self._laws:
             return Law((guess + self._unseen_mean) / 2, 1.0, _UNSEEN_SD, AGENT_SD)
-        return Law(guess, 1.0, self._constants.first_sd if first else self._constants.later_sd, AGENT_SD)
+        return Law(guess, 1.0, CONSTANTS.first_sd if first else CONSTANTS.later_sd, AGENT_SD)
 
 
 class Durations:

@@ -64,7 +64,6 @@ class _Prepared:
             for n in way.nodes
         ]
         sizes = Counter(filter(None, cells))
-        self.cells = list(sizes)
         self.laws = [durations.law(cell, agents) for cell, agents in sizes.items()]
         places: dict[Cell | None, int] = {cell: place for place, cell in enumerate(sizes)}
         self.works = [cell is not None for cell in cells]

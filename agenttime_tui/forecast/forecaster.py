@@ -61,9 +61,9 @@ class Forecaster:
             return outlook._replace(unknown="it is paused")
         if situation.is_lost:
             return outlook._replace(unknown="the logs do not say which stage it is in")
-        reset = run.limit.resets_at if run.limit and run.state == "limited" else None
+        reset = run.resumes_at
         spent = {agent.id: agent.work_s for agent in run.flight}
-        finish = situation.finish(spent, max(run.now, reset or 0.0), spending_of(run, self._prices))
+        finish = situation.finish(spent, max(run.now, reset), spending_of(run, self._prices))
         if reset:
             finish = finish._replace(limit_wait_s=max(0.0, reset - run.now))
         return outlook._replace(finish=finish)

@@ -185,14 +185,13 @@ class Store:
         """The runs and sessions below the folder that have a line from `since` on."""
         recent = "kind IN ('workflow', 'session') AND last >= ?"  # so that it can use the index
         query = f"SELECT {HEAD} FROM runs WHERE {recent} AND instr(folders, ?)"
-        opening = f"\n{folder}{os.sep}".encode(errors="replace").decode()
-        return list(map(Head._make, self._db.execute(query, (since, opening)).fetchall()))
+        return list(map(Head._make, self._db.execute(query, (since, _opening(folder))).fetchall()))
 
     @_guarded
     def ids_under(self, folders: Iterable[str]) -> set[str]:
         """The runs and sessions that have, or had, logs below one of the folders."""
         query = "SELECT id FROM runs WHERE instr(folders, ?)"
-        openings = (f"\n{folder}{os.sep}".encode(errors="replace").decode() for folder in folders)
+        openings = map(_opening, folders)
         return {run_id for opening in openings for (run_id,) in self._db.execute(query, (opening,))}
 
     @_guarded
@@ -284,6 +283,11 @@ class Store:
         with self._transaction(writes=True) as db:
             for key, value in values.items():
                 tables.write_note(db, topic, key, value)
+
+
+def _opening(folder: str) -> str:
+    """How the entry of anything below it begins, in the column `folders`."""
+    return f"\n{folder}{os.sep}".encode(errors="replace").decode()
 
 
 def _cause(error: Exception) -> str:

@@ -8,7 +8,7 @@ from agenttime_tui.forecast.outlook import Outlook
 from agenttime_tui.history.store import SHORT_PATIENCE_S, Store
 from agenttime_tui.library import background_plans, background_upgrade
 from agenttime_tui.library.library import QUICK_HISTORY, Library
-from agenttime_tui.library.plans import request_for, stored_plans
+from agenttime_tui.library.plans import stored_plans
 from agenttime_tui.logs import places
 from agenttime_tui.logs.find import Roots
 from agenttime_tui.project.settings import config_path, data_folder, read_settings
@@ -34,7 +34,7 @@ def stage_standing(transcript: str, agent: str, now: float) -> Iterator[str]:
         background_upgrade.start_if_behind(library)
         if not reader.can_wait_to_save(now):
             reader.save(now)  # last, as it may have to wait for a lock
-        background_plans.start(library, [run.id] if request_for(library, reader, plans) else [])
+        background_plans.start_if_behind(library, [(reader, plans)])
 
 
 def _words(run: Run, outlook: Outlook, agent: str) -> list[str]:

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 
 from agenttime_tui.library.background import own_library, start_module
 from agenttime_tui.library.library import Library
-from agenttime_tui.library.plans import fresh_plans
+from agenttime_tui.library.plans import Plans, fresh_plans, request_for
+from agenttime_tui.library.run_reader import RunReader
 from agenttime_tui.logs.find import Roots
 
 _BUSY_FILE = "planning"
 
 
-def start(library: Library, run_ids: Sequence[str]) -> None:
-    if run_ids:
+def start_if_behind(library: Library, runs: Sequence[tuple[RunReader, Plans | None]]) -> None:
+    """Each run comes with its stored plans."""
+    if run_ids := [reader.id for reader, plans in runs if request_for(library, reader, plans)]:
         start_module(library, __name__, run_ids, _BUSY_FILE)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
 
+from agenttime_tui.history.chunks import as_json
 from agenttime_tui.library.library import Library
 from agenttime_tui.library.run_reader import RunReader
 from agenttime_tui.timing.events import time_of
@@ -69,17 +70,13 @@ def request_for(library: Library, reader: RunReader, known: Plans | None) -> Req
         return None
     launches = sum(own.cause == "launch" for own in facts.breaks) + (1 if facts.outline else 0)
     stamp = Stamp(launches, sum(entry.what != "started" for entry in facts.entries), not reader.head.live)
-    if known and known.stamp == stamp:
-        return None
-    if (
-        known
-        and known.latest.trouble in ("too_slow", "too_large", "invalid")
-        and known.stamp.launches == launches
-    ):
+    if known and known.stamp.launches != launches:
+        known = None  # a resume may bring another script
+    if known and (known.stamp == stamp or known.latest.trouble in ("too_slow", "too_large", "invalid")):
         return None
     if stamp.over:
         return Request(reader.id, origins, stamp, _checkpoints_for(reader))
-    if known and known.stamp.launches == launches and known.stamp.ended_calls and not known.launch.trouble:
+    if known and known.stamp.ended_calls and not known.launch.trouble:
         return Request(reader.id, origins, stamp, 1, known.launch)
     return Request(reader.id, origins, stamp, 2)
 
@@ -153,7 +150,7 @@ def _known_from(plan: Plan, ends: dict[str, float]) -> float:
 
 
 def _packed(plans: Sequence[Plan]) -> str:
-    return b2a_base64(zlib.compress(orjson.dumps(plans, default=tuple)), newline=False).decode()
+    return b2a_base64(zlib.compress(as_json(plans)), newline=False).decode()
 
 
 def _unpacked(text: str) -> list[Plan]:

@@ -34,15 +34,30 @@ def spread(
 
     What a worker could not do is done in this process, which thereby meets any fault itself.
     """
+    return ((jobs[place], result) for place, result in _by_place(work, jobs, sizes))
+
+
+def spread_in_order(
+    work: Callable[[_Job], _Result], jobs: Sequence[_Job], sizes: Sequence[int]
+) -> list[_Result]:
+    """As `spread`, but only the results, and in the order of the jobs."""
+    results = dict(_by_place(work, jobs, sizes))
+    return [results[place] for place in range(len(jobs))]
+
+
+def _by_place(
+    work: Callable[[_Job], _Result], jobs: Sequence[_Job], sizes: Sequence[int]
+) -> Iterator[tuple[int, _Result]]:
     cores = min(os.cpu_count() or 1, _MAX_WORKERS)
     batches = _batches(sizes, cores * _BATCHES_A_WORKER)
     left = dict(enumerate(jobs))
     if len(batches) > 1:
         with suppress(OSError), _workers(min(cores, len(batches)), work, jobs) as pipes:
             for place, result in _deal(pipes, deque(batches)):
-                yield left.pop(place), result
-    for job in left.values():
-        yield job, work(job)
+                del left[place]
+                yield place, result
+    for place, job in left.items():
+        yield place, work(job)
 
 
 def _batches(sizes: Sequence[int], wanted: int) -> list[_Batch]:

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 
 from agenttime_tui.logs import find
 from agenttime_tui.logs.clients import clients, is_alive
@@ -12,7 +11,7 @@ from agenttime_tui.logs.find import Roots
 from agenttime_tui.logs.plan.launches import script_copies
 from agenttime_tui.logs.plan.main_transcript import LaunchingCall, launching_calls
 from agenttime_tui.logs.plan.scripts import config_folders, sessions_of
-from agenttime_tui.logs.tail import MAX_LINE_BYTES, parse
+from agenttime_tui.logs.plan.transcripts import first_lines
 from agenttime_tui.timing.facts import Origin
 from agenttime_tui.timing.resume_point import ResumePoint
 
@@ -71,11 +70,10 @@ def _folder_of(session: str, call: LaunchingCall | None) -> str:
 
 
 def _first_folder(transcript: str) -> object:
-    if os.path.isfile(transcript):
-        with suppress(OSError), open(transcript, "rb") as file:
-            for raw in islice(iter(lambda: file.readline(MAX_LINE_BYTES), b""), _OPENING_LINES):
-                if folder := (parse(raw) or {}).get("cwd"):
-                    return folder
+    with suppress(OSError):
+        for line in first_lines(transcript, _OPENING_LINES):
+            if folder := line.get("cwd"):
+                return folder
     return None
 
 

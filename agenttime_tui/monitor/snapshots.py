@@ -12,7 +12,7 @@ from agenttime_tui.library.plans import PlanHistory, Plans, fresh_plans
 from agenttime_tui.library.resolve import NamedRun
 from agenttime_tui.library.run_reader import RunReader
 from agenttime_tui.logs import places
-from agenttime_tui.monitor.still_usage import PastUsage, has_readings, meter_now
+from agenttime_tui.monitor.still_usage import PastUsage, has_readings, with_usage_now
 from agenttime_tui.text import clean, rough
 from agenttime_tui.timing.model import OVER, GroupBy, Run
 
@@ -112,10 +112,7 @@ class SnapshotMaker:
     def with_usage(self, snapshots: Sequence[Snapshot]) -> list[Snapshot]:
         """As the usage windows stand now, for a command that looks once."""
         metered = {own.run.id for own in snapshots if has_readings(self._library, own.run, self.runs)}
-        if not metered:
-            return list(snapshots)
-        meter = meter_now(self._library, self.snapshot, snapshots)
-        return [meter.applied(own) if own.run.id in metered else own for own in snapshots]
+        return with_usage_now(self._library, self.snapshot, snapshots, metered, "still")
 
     def still(self, named: NamedRun, by: GroupBy = "stage", at: float | None = None) -> Snapshot:
         """One full snapshot, for a command that prints and exits."""

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from agenttime_tui.library import background_plans
 from agenttime_tui.library.library import QUICK_HISTORY, Library
-from agenttime_tui.library.plans import Plans, request_for, stored_plans
+from agenttime_tui.library.plans import Plans, stored_plans
 from agenttime_tui.library.run_reader import RunReader
 from agenttime_tui.timing.endings import NEWLY_ENDED_S
 from agenttime_tui.timing.model import Run
@@ -36,9 +36,7 @@ def status_runs(library: Library, live: list[RunReader], alone: bool) -> StatusR
         if is_new and summary.state in ("failed", "stopped") and summary.id not in readers:
             readers[summary.id] = library.stored(summary.id)
     plans = {run_id: stored_plans(library, run_id) for run_id in readers}
-    background_plans.start(
-        library, [i for i, reader in readers.items() if request_for(library, reader, plans[i])]
-    )
+    background_plans.start_if_behind(library, [(reader, plans[reader.id]) for reader in readers.values()])
     runs = [run for reader in readers.values() if (run := reader.snapshot(now))]
     return StatusRuns(now, runs, readers, plans)
 
@@ -52,15 +50,14 @@ def status_snapshots(library: Library, found: StatusRuns, session: str, folder: 
     # Only now: most of the time no run is live, or the last line still serves.
     from agenttime_tui.alerts.overview import overview_of
     from agenttime_tui.monitor.snapshots import SnapshotMaker
-    from agenttime_tui.monitor.still_usage import for_status, has_readings
+    from agenttime_tui.monitor.still_usage import has_readings, with_usage_now
 
     maker = SnapshotMaker(library, QUICK_HISTORY)
     metered = {run.id for run in runs if run.live and has_readings(library, run, maker.past)}
     snapshots = [
         maker.snapshot(readers[run.id], run, plans[run.id], with_finish=run.id in metered) for run in runs
     ]
-    if metered:
-        snapshots = for_status(library, maker.snapshot, snapshots, metered)
+    snapshots = with_usage_now(library, maker.snapshot, snapshots, metered, "status")
     if len(snapshots) > 1:
         entries = [entry for entry in overview_of(snapshots, now).entries if _counts(entry, now)]
         snapshots = _in_order(entries, session, folder)

@@ -1,7 +1,7 @@
 """Usage for the commands that look once, and for a replay. Most users' runs need none of its cost."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from agenttime_tui.alerts.snapshot import Snapshot
 from agenttime_tui.history.reading_files import ReadingFiles
@@ -33,36 +33,41 @@ def has_readings(library: Library, run: Run, history: Iterable[RunSummary]) -> b
     return any(past.limit_s or (past.lost and past.state == "failed") for past in recent)
 
 
-def for_status(
-    library: Library, make: MakeSnapshot, snapshots: Sequence[Snapshot], metered: Collection[str]
+def with_usage_now(
+    library: Library,
+    make: MakeSnapshot,
+    snapshots: Sequence[Snapshot],
+    metered: Collection[str],
+    purpose: Literal["status", "still"],
 ) -> list[Snapshot]:
-    """It reads no more logs, and waits for no plan."""
-    from agenttime_tui.monitor.usage import UsageMeter
-
-    meter, now, every = UsageMeter(library, "status"), library.clock(), list(snapshots)
-    for run_id in _other_live_runs(library, snapshots):
-        reader = library.stored(run_id)
-        if run := reader.snapshot(now):
-            every.append(make(reader, run, stored_plans(library, run_id)))
-    meter.update(every, now)
+    """Only the runs that are `metered` get it."""
+    if not metered:
+        return list(snapshots)
+    meter = meter_now(library, make, snapshots, purpose)
     return [meter.applied(own) if own.run.id in metered else own for own in snapshots]
 
 
-def meter_now(library: Library, make: MakeSnapshot, given: Sequence[Snapshot] = ()) -> "UsageMeter":
-    """With every live run in the store. Those that are `given` are not read again."""
+def meter_now(
+    library: Library,
+    make: MakeSnapshot,
+    given: Sequence[Snapshot] = (),
+    purpose: Literal["status", "still"] = "still",
+) -> "UsageMeter":
+    """With every live run in the store. Those that are `given` are not read again.
+
+    For `status` it reads no more logs, and waits for no plan.
+    """
     from agenttime_tui.monitor.usage import UsageMeter
 
-    meter, now, every = UsageMeter(library, "still"), library.clock(), list(given)
-    for run_id in _other_live_runs(library, given):
-        reader = library.open(run_id)
+    meter, now, every = UsageMeter(library, purpose), library.clock(), list(given)
+    in_a_hurry = purpose == "status"
+    for run_id in library.heads("workflow", live_only=True).keys() - {own.run.id for own in given}:
+        reader = library.stored(run_id) if in_a_hurry else library.open(run_id)
         if run := reader.snapshot(now):
-            every.append(make(reader, run, fresh_plans(library, reader)))
+            plans = stored_plans(library, run_id) if in_a_hurry else fresh_plans(library, reader)
+            every.append(make(reader, run, plans))
     meter.update(every, now)
     return meter
-
-
-def _other_live_runs(library: Library, given: Sequence[Snapshot]) -> set[str]:
-    return library.heads("workflow", live_only=True).keys() - {own.run.id for own in given}
 
 
 class PastUsage:

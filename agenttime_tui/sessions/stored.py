@@ -33,10 +33,9 @@ def summaries_of(
     sizes = [sum(len(chunk.body) for chunk in job.chunks) for job in jobs]
     if sum(sizes) < _LARGE_BYTES:
         return filter(None, map(_summarized, jobs))
-    from agenttime_tui.library.workers import spread
+    from agenttime_tui.library.workers import spread_in_order
 
-    found = {job.name: summarized for job, summarized in spread(_summarized, jobs, sizes)}
-    return filter(None, map(found.get, names))
+    return filter(None, spread_in_order(_summarized, jobs, sizes))
 
 
 def main_agent_alone(library: Library, name: str) -> Spent:

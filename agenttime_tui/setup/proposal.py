@@ -4,7 +4,14 @@ import json
 import os
 from typing import NamedTuple
 
-from agenttime_tui.logs.client_settings import has_plugin, hooks_are_off, hooks_of, runs, settings_in
+from agenttime_tui.logs.client_settings import (
+    has_plugin,
+    hooked_events,
+    hooks_are_off,
+    hooks_of,
+    runs,
+    settings_in,
+)
 from agenttime_tui.logs.hook_input import HOOK_EVENTS
 from agenttime_tui.project.settings import data_folder
 from agenttime_tui.setup.changes import Settings, connected, disconnected, keys_in, presumably_added
@@ -107,7 +114,7 @@ def remarks(proposal: Proposal) -> list[str]:
     settings, said = proposal.settings, []
     line = settings.get("statusLine", {})
     if proposal.undoes:
-        if runs(line, "status") or any(hooks_of(settings, event) for event in HOOK_EVENTS):
+        if runs(line, "status") or hooked_events(settings):
             said.append("A command that runs agenttime stays, since setup did not write it as it now stands.")
         return said
     if own_command(line["command"]):

@@ -7,7 +7,7 @@ from typing import Literal
 from agenttime_tui.timing.agent_state import AgentState
 from agenttime_tui.timing.events import INTERRUPT
 from agenttime_tui.timing.facts import JournalWord
-from agenttime_tui.timing.model import MAIN, NO_LABEL, GroupBy, RunKind, stage_name
+from agenttime_tui.timing.model import MAIN, NO_LABEL, GroupBy, RunKind, label_prefix, stage_name
 from agenttime_tui.timing.run_facts import RunFacts, Standing
 from agenttime_tui.timing.stalls import HUNG_TOOL_S, WINDING_DOWN_S
 
@@ -38,7 +38,7 @@ class Attempt:
         return stage_name(self.title, self.label)
 
     def group(self, by: GroupBy) -> str:
-        return self.stage if by == "stage" else _prefix(self.label) or NO_LABEL
+        return self.stage if by == "stage" else label_prefix(self.label) or NO_LABEL
 
 
 def attempts_of(
@@ -198,14 +198,10 @@ def round_numbers(attempts: Sequence[Attempt], by: GroupBy) -> list[int]:
     return numbers
 
 
-def _prefix(label: str) -> str:
-    return label.partition(":")[0].strip()
-
-
 def _counts_up(before: Attempt, after: Attempt, by: GroupBy) -> bool:
     if by == "stage" and before.title != after.title and before.title and after.title:
         return True
     if ":" not in before.label or ":" not in after.label:
         return False
-    one, other = _prefix(before.label), _prefix(after.label)
+    one, other = label_prefix(before.label), label_prefix(after.label)
     return one != other and one.rstrip("0123456789") == other.rstrip("0123456789") != ""

@@ -62,7 +62,6 @@ class JobGraph:
         self.jobs = _timed_jobs(run)
         self.waits_on: list[tuple[int, ...]] = [() for _ in self.jobs]
         self.queued: list[int] = []  # the jobs that waited for a slot
-        self.by_plan = False  # the plan, and not a guess, says so of most of them
         self._last: list[int | None] = list(range(len(self.jobs)))  # of each node, the job that ends it
         self._load = _Load(self.jobs)
         self._all_ended = self._joins_by_end(range(len(self.jobs)))
@@ -77,6 +76,7 @@ class JobGraph:
                 self._settle(place, planned[place], may_queue=True)
             else:
                 self._settle(place, guessed[place], may_queue=slots > 0)
+        # Whether the plan, and not a guess, says so of most of the queued jobs.
         self.by_plan = 2 * sum(place in planned for place in self.queued) > len(self.queued)
 
     def before(self, place: int) -> int | None:

@@ -260,6 +260,11 @@ class Run(NamedTuple):
         return length(union(part for stage in self.stages if not stage.waits for part in stage.clocks.kept))
 
     @property
+    def resumes_at(self) -> float:
+        """The reset that it waits for, or 0."""
+        return (self.limit.resets_at or 0.0) if self.limit and self.state == "limited" else 0.0
+
+    @property
     def has_work_left(self) -> bool:
         """Whether a resume would have anything to do."""
         return self.kind == "workflow" and (self.state != "completed" or self.clocks.lost_for_good > 0)
@@ -280,7 +285,11 @@ class Run(NamedTuple):
 
 def stage_name(title: str, label: str = "") -> str:
     """Of an agent with this title and label."""
-    return stage_of(title) or label.partition(":")[0].strip() or NO_STAGE
+    return stage_of(title) or label_prefix(label) or NO_STAGE
+
+
+def label_prefix(label: str) -> str:
+    return label.partition(":")[0].strip()
 
 
 def project_name(folder: str) -> str:

@@ -10,7 +10,7 @@ from agenttime_tui.text import counted, listed
 from agenttime_tui.views import briefs
 from agenttime_tui.views.columns import Column, figures, table
 from agenttime_tui.views.content import Content, Viewing, aside, message, of_lines
-from agenttime_tui.views.formats import clock
+from agenttime_tui.views.formats import SHORT_RUN_S, clock
 from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, Piece, left, wrapped
 
@@ -22,7 +22,6 @@ _SIGNS: dict[str, Piece] = {
     "end": ("■", "dim"),
 }
 _ROWS_WANTED = 5  # on the overview, before the timeline grows
-_SHORT_RUN_S = 900  # in which times have seconds
 
 
 def log(snapshot: Snapshot, viewing: Viewing) -> Content:
@@ -54,7 +53,7 @@ def _entries(entries: list[LogEntry], snapshot: Snapshot, viewing: Viewing) -> C
     run = snapshot.run
 
     def when(entry: LogEntry) -> Piece:
-        return clock(entry.at, run.now, viewing.utc, seconds=run.elapsed_s < _SHORT_RUN_S), "dim"
+        return clock(entry.at, run.now, viewing.utc, seconds=run.elapsed_s < SHORT_RUN_S), "dim"
 
     longest, _ = when(min(entries, key=lambda entry: entry.at))  # the oldest may need its day
     columns = [figures("", when, len(longest)), Column("", _what, 3, viewing.width)]

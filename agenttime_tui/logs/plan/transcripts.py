@@ -53,7 +53,7 @@ class Transcripts:
 
 def _opening(path: str) -> Opening | None:
     try:
-        for line in _first_lines(path):
+        for line in first_lines(path, _OPENING_LINES):
             if line.get("type") == "assistant":
                 break  # this is the later part of a transcript that was split
             if line.get("type") != "user" or line.get("isMeta"):
@@ -93,11 +93,11 @@ def _text(line: Json) -> str:
     return content if isinstance(content, str) else ""
 
 
-def _first_lines(path: str) -> Iterator[Json]:
+def first_lines(path: str, count: int) -> Iterator[Json]:
     if os.path.isfile(path):
         with open(path, "rb") as file:
             lines = iter(partial(file.readline, MAX_LINE_BYTES), b"")
-            yield from filter(None, map(parse, islice(lines, _OPENING_LINES)))
+            yield from filter(None, map(parse, islice(lines, count)))
 
 
 def _last_lines(path: str) -> Iterator[Json]:

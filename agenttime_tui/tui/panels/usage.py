@@ -28,5 +28,5 @@ class RunUsagePanel(UsagePanel[Snapshot]):
 
 class OverviewUsagePanel(UsagePanel[Overview]):
     def view(self, subject: Overview, frame: Frame, viewing: Viewing) -> Content:
-        snapshots = [*(entry.snapshot for entry in subject.entries), *frame.live.values()]
+        snapshots = [*subject.snapshots, *frame.live.values()]
         return self.content_of(snapshots, subject.now, viewing)
