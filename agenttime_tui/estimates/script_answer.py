@@ -64,22 +64,23 @@ def answer_script(library: Library, path: str, args_path: str, slots: int, proje
     plan = plan_before_launch(path, args, project) if library.settings.read_ahead else None
     if plan:
         _check(plan, path, lacks_args=args is None and reads_args(script))
-    past, now = library.past(), library.clock()
+    maker = SnapshotMaker(library)
+    past, now = maker.past, library.clock()
     slots_from: SlotsFrom = "option"
     if not slots:
         slots, slots_from = _slots(library, project, past)
     forecaster = Forecaster(past, library.rules.wait_stages, library.prices)
     estimate = estimate_run(forecaster, as_launched(outline, plan, project, slots, now, past), plan, slots)
-    limits = _limits(library, estimate, now)
+    limits = _limits(library, maker, estimate, now)
     return ScriptAnswer(
         outline.name, path, now, slots, slots_from, estimate, limits, bool(plan), library.simulated
     )
 
 
-def _limits(library: Library, estimate: ScriptEstimate, now: float) -> Limits | None:
+def _limits(library: Library, maker: SnapshotMaker, estimate: ScriptEstimate, now: float) -> Limits | None:
     if not library.where.claude:
         return None
-    meter = meter_now(library, SnapshotMaker(library).snapshot)
+    meter = meter_now(library, maker.snapshot)
     windows, live = meter.standing(Account("claude", library.where.claude[0]))
     if not windows:
         return None

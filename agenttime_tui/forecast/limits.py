@@ -181,7 +181,7 @@ class LimitForecast:
             if other is not run and self._expected.runs[other.demand.id].failed
         ]
         return ahead._replace(
-            full_at=window.full_at, pause=self._to_pause(run), cut=self._cut(), failing=tuple(failing)
+            full_at=window.full_at, pause=self._to_pause(run), cut=self._cut, failing=tuple(failing)
         )
 
     def _is_nearly_full(self, window: UsageWindow, notice: _Notice) -> bool:
@@ -212,6 +212,7 @@ class LimitForecast:
             other_per_s=max(gauge.other_per_s, 2 * window.unseen / open_for_s), other_lasts=1.0
         )
 
+    @cached_property
     def _cut(self) -> float:
         """In tenths, and 0 if not even half the use would do."""
         for tenths in range(1, 6):

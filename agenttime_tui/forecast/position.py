@@ -19,6 +19,7 @@ class Position:
         self.trouble = plan.trouble if plan else ""
         self.plan = plan if plan and not plan.trouble else None
         self.jobs = jobs
+        self._guessed = {stage_key(stage_name(title)) for title in (self.plan.guessed if self.plan else ())}
         self.links: list[Link] = []  # one for each of the plan's calls, then one for each later job
         self.later: list[Job] = list(jobs)  # whose calls the script made after the plan
         if self.plan:
@@ -65,7 +66,7 @@ class Position:
         firsts = {stage_key(item.first_stage) for item in items}
         calls = sum(count for stage, count in self.plan.if_all_pass if stage_key(stage_name(stage)) in firsts)
         begun = sum(stage_key(job.stage) in firsts for job in self.later)
-        loops = firsts & {stage_key(stage_name(title)) for title in self.plan.guessed}
+        loops = firsts & self._guessed
         coming_back = sum(
             item.passed is False
             and item.state in ("running", "waiting")
@@ -140,11 +141,10 @@ class Position:
             (float(steps[key]), weight) for future, steps, weight in futures if future.whole and weight
         )
         at_least = made + min((steps[key] for steps in to_come), default=0)
-        guessed = {stage_key(stage_name(title)) for title in self.plan.guessed}
         if sum(weight for _, weight in whole) < 0.5 * sum(weights) or not whole:
             return StageProgress(name, done, running, queued, None, False, at_least)
         total = made + round(quantile(whole, 0.5))
-        return StageProgress(name, done, running, queued, total, key not in guessed, at_least)
+        return StageProgress(name, done, running, queued, total, key not in self._guessed, at_least)
 
 
 def _state(link: Link) -> str:

@@ -70,7 +70,7 @@ def _quota(sessions: Sessions, current: Session | None, now: float) -> Quota | N
 def _status_line_readings(library: Library, current: Session | None, now: float) -> list[Quota]:
     """Of the open windows of the config folder that holds the session, or else of the first."""
     folders = list(library.where.claude)
-    if current:
+    if current and len(folders) > 1:
         folders = [folder for folder in folders if _holds(library, folder, current)] or folders
     if not folders:
         return []

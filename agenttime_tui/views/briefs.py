@@ -62,10 +62,11 @@ def _told_apart(
 
     names: dict[str, str] = {}
     for way in (*ways, with_start):
-        uses = Counter(map(way, snapshots))
-        for own in snapshots:
-            if uses[way(own)] == 1:
-                names.setdefault(own.run.id, way(own))
+        texts = list(map(way, snapshots))
+        uses = Counter(texts)
+        for own, text in zip(snapshots, texts, strict=True):
+            if uses[text] == 1:
+                names.setdefault(own.run.id, text)
     return {own.run.id: names.get(own.run.id, f"{ways[0](own)} {own.run.id}") for own in snapshots}
 
 

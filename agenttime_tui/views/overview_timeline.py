@@ -1,5 +1,7 @@
 """The overview's Timeline panel: each run's agents at work, on one axis."""
 
+from functools import cache
+
 from agenttime_tui.alerts.overview import Overview
 from agenttime_tui.views import briefs, wording
 from agenttime_tui.views.axis import axis_border, axis_over
@@ -7,7 +9,7 @@ from agenttime_tui.views.columns import gap_at
 from agenttime_tui.views.content import NOTHING, Content, Viewing
 from agenttime_tui.views.labels import labels_of
 from agenttime_tui.views.lines import Line, Piece, left
-from agenttime_tui.views.load import load_graph
+from agenttime_tui.views.load import Graph, load_graph
 from agenttime_tui.views.timeline import timeline_legend
 
 _MOST_LINES = 4  # for each run
@@ -32,11 +34,14 @@ def overview_timeline(overview: Overview, viewing: Viewing) -> Content:
     axis = axis._replace(width=axis.width + 1)  # for the mark of now
     height = max(1, min(_MOST_LINES, viewing.height // len(runs)))
 
+    @cache
+    def graph_of(place: int) -> Graph:
+        run, colour = runs[place].run, briefs.verdict(entries[place])[1]
+        return load_graph(axis, run.agents, run, colour, finishes.get(run.id), height)
+
     def row(index: int) -> Line:
         place, line = divmod(index, height)
-        run = runs[place].run
-        colour = briefs.verdict(entries[place])[1]
-        graph = load_graph(axis, run.agents, run, colour, finishes.get(run.id), height)
+        run, graph = runs[place].run, graph_of(place)
         title: Piece = left("", offset), ""
         if line == 0:
             title = labels.padded(names[run.id], offset - gap) + " " * gap, ""

@@ -120,9 +120,9 @@ class _Words:
             return f"{self.items[agent].name} ({counted(self.items[agent].rounds, 'round')})"
         return self.agents[agent].name
 
-    def changes(self) -> dict[ShareKind, str]:
+    def changes(self, rows: list[_Row]) -> dict[ShareKind, str]:
         """What to change, for the largest share first."""
-        changes = {row.share.kind: self._change(row) for row in self.rows()}
+        changes = {row.share.kind: self._change(row) for row in rows}
         changes["slot"] = self._more_slots()
         return {kind: change for kind, change in changes.items() if change}
 
@@ -185,7 +185,7 @@ def time_split_panel(snapshot: Snapshot, viewing: Viewing) -> Content:
         return NOTHING
     side_by_side = viewing.width >= _ONE_LINE
     shares = table(_columns(rows, viewing.width, side_by_side), rows, viewing.width)
-    changes = own.changes()
+    changes = own.changes(rows)
     lines: list[Line] = []
     keys: dict[int, str] = {}
     for index, row in enumerate(rows):
@@ -239,7 +239,7 @@ def time_split_tables(snapshot: Snapshot, length: Callable[[float], str]) -> lis
     for row in rows:
         about = ": ".join(filter(None, [_NAMES[row.share.kind], row.behind]))
         notes.append(f"{length(row.seconds):>{width}}  {row.percent:3}%  {about}")
-    return [Table(TITLE, notes=[*notes, *own.changes().values()])]
+    return [Table(TITLE, notes=[*notes, *own.changes(rows).values()])]
 
 
 def time_split_object(snapshot: Snapshot) -> dict[str, Any] | None:
@@ -264,5 +264,5 @@ def time_split_object(snapshot: Snapshot) -> dict[str, Any] | None:
         "slots": queue and queue.slots,
         "queued": queue.agents if queue else 0,
         "more_slots": [option._asdict() for option in queue.with_more] if queue else [],
-        "changes": list(own.changes().values()),
+        "changes": list(own.changes(own.rows()).values()),
     }
