@@ -46,7 +46,7 @@ def main() -> int:
     only_help = f"measure only this; may be repeated: {', '.join(ROWS)}"
     parser.add_argument("--only", action="append", choices=ROWS, metavar="ROW", help=only_help)
     parser.add_argument("--quick", action="store_true", help="fewer rounds, and no agentsview")
-    parser.add_argument("--folder", type=Path, help="keep the corpora (5 GB) and the peers here between runs")
+    parser.add_argument("--folder", type=Path, help="keep the corpora (6 GB) and the peers here between runs")
     parser.add_argument("--prepared", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if sys.platform != "linux":

@@ -57,7 +57,7 @@ def _large_sessions(config: Path, rng: Random) -> None:
         log = session(config, rng, time.time() - 4 * DAY_S, _PROJECTS[index])
         log.pace /= 2
         while log.at < time.time() - 3600:
-            log.prompt().work(100).answer().flush()
+            log.prompt().steps(100).answer().flush()
             log.at += 600
 
 

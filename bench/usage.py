@@ -63,8 +63,8 @@ def quiet(stand: Stand) -> Iterator[Row]:
         without, place = stand.indexed("large sessions"), stand.indexed("large sessions")
         _write_readings(place)
         stack.enter_context(place.live())
-        terminals = [stack.enter_context(watching(stand, own)) for own in (place, without)]
-        terminals[0].wait_for("5 hours")
+        watches = watching(stand, place, "5 hours"), watching(stand, without)
+        terminals = [stack.enter_context(watch) for watch in watches]
         for seconds in (10, 10 if stand.quick else 30):  # the first lets them take in the sessions
             began, before = time.perf_counter(), [own.cpu_s() for own in terminals]
             while time.perf_counter() - began < seconds:
